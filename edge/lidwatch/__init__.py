@@ -1,0 +1,1 @@
+"""A driver-drowsiness monitor: source -> vision -> driver -> outputs."""

@@ -1,0 +1,3 @@
+from lidwatch.cli.main import main
+
+main()

@@ -1,0 +1,83 @@
+"""A bundle: a folder of nets and tables, and a manifest that vouches for them. It holds data only."""
+
+import hashlib
+import io
+from collections.abc import Mapping
+from importlib import resources
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+import numpy as np
+
+from lidwatch.arrays import Array
+from lidwatch.errors import InputError
+
+FORMAT = 1
+MANIFEST = "manifest.json"
+
+Confidence = Annotated[float, msgspec.Meta(gt=0, lt=1)]
+
+
+class OperatingPoints(msgspec.Struct, frozen=True):
+    """The confidence at which a sensor's nets are believed."""
+
+    find_face: Confidence
+    keep_face: Confidence
+    closed: Confidence
+
+
+class Versioned(msgspec.Struct, frozen=True):
+    format: int
+
+
+class Manifest(Versioned, frozen=True):
+    version: int
+    camera: OperatingPoints
+    thermal: OperatingPoints
+    word_threshold: int
+    sha256: dict[str, str]
+
+
+class Bundle:
+    def __init__(self, folder: Path | None = None) -> None:
+        """Opens the bundle in `folder`, or the factory's."""
+        self.folder = folder or Path(str(resources.files("lidwatch_models")))
+        text = self._read(MANIFEST)
+        try:
+            if (found := msgspec.json.decode(text, type=Versioned).format) != FORMAT:
+                raise InputError(f"{self.folder}: the bundle has format {found}; this program reads {FORMAT}")
+            self.manifest = msgspec.json.decode(text, type=Manifest)
+        except msgspec.DecodeError as error:
+            raise InputError(f"{self.folder / MANIFEST}: {error}") from error
+
+    def net(self, name: str) -> bytes:
+        return self._verified(f"{name}.tflite")
+
+    def table(self, name: str) -> Array:
+        return np.asarray(np.load(io.BytesIO(self._verified(f"{name}.npy"))))
+
+    def _verified(self, name: str) -> bytes:
+        content = self._read(name)
+        if hashlib.sha256(content).hexdigest() != self.manifest.sha256.get(name):
+            raise InputError(f"{self.folder / name}: damaged; it does not match the bundle's manifest")
+        return content
+
+    def _read(self, name: str) -> bytes:
+        try:
+            return (self.folder / name).read_bytes()
+        except OSError as error:
+            raise InputError(f"{self.folder / name}: {error.strerror}") from error
+
+
+def write_bundle(folder: Path, manifest: Manifest, nets: Mapping[str, bytes], tables: Mapping[str, Array]) -> None:
+    """Writes these parts over the bundle in `folder`, and the manifest with every part's hash."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, model in nets.items():
+        (folder / f"{name}.tflite").write_bytes(model)
+    for name, table in tables.items():
+        np.save(folder / f"{name}.npy", table)
+    parts = sorted([*folder.glob("*.tflite"), *folder.glob("*.npy")])
+    hashes = {part.name: hashlib.sha256(part.read_bytes()).hexdigest() for part in parts}
+    text = msgspec.json.encode(msgspec.structs.replace(manifest, sha256=hashes))
+    (folder / MANIFEST).write_bytes(msgspec.json.format(text) + b"\n")

@@ -1,0 +1,62 @@
+"""`replay` and `locate`: the monitor on stored files."""
+
+import logging
+import sys
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from itertools import islice
+from pathlib import Path
+
+from lidwatch.cli.setup import Setup
+from lidwatch.errors import InputError
+from lidwatch.monitor import Output, reports, watch
+from lidwatch.outputs.lines import Narrator, json_line, still_line
+from lidwatch.outputs.video import VideoOut
+
+PROGRESS_EVERY_S = 60.0
+
+log = logging.getLogger(__name__)
+
+
+def replay_files(setup: Setup, files: Sequence[str], video: Path | None, as_json: bool) -> None:
+    if video and video.exists() and any(Path(name).exists() and video.samefile(name) for name in files):
+        raise InputError(f"{video}: --video would overwrite a recording that is being replayed")
+    with ExitStack() as stack:
+        drawn = [stack.enter_context(VideoOut(video, setup.config.source.rotate // 90))] if video else []
+
+        def replay(name: str) -> None:
+            narrator = Narrator(PROGRESS_EVERY_S)
+            printer: Output = (lambda report: print(json_line(name, report))) if as_json else narrator
+            if not as_json:
+                print(name, flush=True)
+            try:
+                watch(setup.recording(name), setup.config, setup.bundle, [printer, *drawn])
+            finally:
+                narrator.summarise()
+
+        _for_each(files, replay)
+
+
+def locate_in_images(setup: Setup, images: Sequence[str], as_json: bool) -> None:
+    def locate(name: str) -> None:
+        frames = list(islice(setup.recording(name), 2))
+        if len(frames) > 1:
+            raise InputError(f"{name}: a recording, not a still; use `lidwatch replay`")
+        for report in reports(frames, setup.config, setup.bundle):
+            print((json_line if as_json else still_line)(name, report))
+
+    _for_each(images, locate)
+
+
+def _for_each(names: Sequence[str], handle: Callable[[str], None]) -> None:
+    """One bad file does not stop the others."""
+    failed = False
+    for name in names:
+        try:
+            handle(name)
+        except InputError as error:
+            log.error("%s", error)
+            failed = True
+        sys.stdout.flush()
+    if failed:
+        sys.exit(InputError.exit_status)

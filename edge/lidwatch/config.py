@@ -1,0 +1,109 @@
+"""Every setting, with its default and its limits. docs/configuration.md explains them."""
+
+import re
+import tomllib
+from pathlib import Path
+from typing import Annotated, Literal
+
+import msgspec
+from msgspec import Meta
+
+from lidwatch.errors import InputError
+
+Share = Annotated[float, Meta(gt=0, lt=1)]
+Moment = Annotated[float, Meta(ge=0.05, le=5)]
+Seconds = Annotated[float, Meta(ge=0.5, le=60)]
+Period = Annotated[float, Meta(ge=5, le=3600)]
+Pin = Annotated[int, Meta(ge=2, le=27)]
+Side = Literal["auto", "left", "right"]
+
+
+class Section(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    def _require_order(self, *names: str) -> None:
+        for lower, higher in zip(names, names[1:], strict=False):
+            if getattr(self, lower) > getattr(self, higher):
+                raise ValueError(f"`{lower}` must not be more than `{higher}`")
+
+
+class SourceSettings(Section, frozen=True):
+    name: str = "auto"
+    sensor: Literal["thermal", "camera"] | None = None
+    rotate: Literal[0, 90, 180, 270] = 0
+    fps: Annotated[float, Meta(ge=0.1, le=1000)] | None = None
+    webcam: Annotated[int, Meta(ge=0, le=63)] = 0
+
+
+class VisionSettings(Section, frozen=True):
+    driver_side: Side = "auto"
+    smallest_face: Annotated[float, Meta(ge=0.03, le=0.3)] = 0.05
+    bundle: str | None = None
+
+
+class ClosureSettings(Section, frozen=True):
+    blink_s: Moment = 0.4
+    microsleep_s: Seconds = 1.0
+    sleep_s: Seconds = 3.0
+    unresponsive_s: Seconds = 6.0
+    wake_s: Moment = 0.3
+    gap_s: Moment = 1.5
+    slump_s: Period = 60.0
+
+    def __post_init__(self) -> None:
+        self._require_order("blink_s", "microsleep_s", "sleep_s", "unresponsive_s")
+
+
+class DrowsySettings(Section, frozen=True):
+    perclos: Share = 0.12
+    perclos_after_yawns: Share = 0.08
+    window_s: Period = 60.0
+    seen_s: Period = 30.0
+    yawns: Annotated[int, Meta(ge=1, le=20)] = 3
+    yawn_window_s: Period = 300.0
+    repeat_s: Period = 60.0
+
+    def __post_init__(self) -> None:
+        if self.seen_s > 0.9 * self.window_s:
+            raise ValueError("`seen_s` must not be more than 90% of `window_s`, or PERCLOS is never known")
+
+
+class BlindSettings(Section, frozen=True):
+    after_s: Seconds = 10.0
+    no_blinks_s: Period = 180.0
+    arm_s: Period = 60.0
+    repeat_s: Period = 300.0
+
+
+class FaultSettings(Section, frozen=True):
+    after_s: Annotated[float, Meta(ge=3.5, le=60)] = 5.0
+    repeat_s: Period = 60.0
+
+
+class BuzzerSettings(Section, frozen=True):
+    kind: Literal["active", "passive", "none"] = "active"
+    pin: Pin = 18
+    active_high: bool = True
+    tone_hz: Annotated[int, Meta(ge=200, le=8000)] = 2700
+
+
+class Config(Section, frozen=True):
+    source: SourceSettings = SourceSettings()
+    vision: VisionSettings = VisionSettings()
+    closure: ClosureSettings = ClosureSettings()
+    drowsy: DrowsySettings = DrowsySettings()
+    blind: BlindSettings = BlindSettings()
+    fault: FaultSettings = FaultSettings()
+    buzzer: BuzzerSettings = BuzzerSettings()
+
+
+def load_config(path: Path) -> Config:
+    try:
+        return msgspec.convert(tomllib.loads(path.read_text(encoding="utf-8-sig")), Config)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from error
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from error
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path}: not valid TOML: {error}") from error
+    except msgspec.ValidationError as error:
+        problem = re.sub(r"^(.*) - at `\$\.(.*)`$", r"\2: \1", str(error))
+        raise InputError(f"{path}: {problem.replace('Object contains unknown field', 'unknown key')}") from error

@@ -1,0 +1,1 @@
+"""From observations to alerts. Pure: no clock, no hardware, no files."""

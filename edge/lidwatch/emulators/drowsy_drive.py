@@ -1,0 +1,37 @@
+"""The demo's story: a drawn driver blinks, grows drowsy and falls asleep."""
+
+import cmath
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from lidwatch.emulators.drawn_face import Looks, draw_face
+from lidwatch.sources.frame import LEPTON_FPS, Frame
+from lidwatch.vision.geometry import Place
+
+TIRED_AT, ASLEEP_AT, WOKEN_AT, ENDS_AT = 32.0, 77.0, 85.0, 90.0
+
+
+def chapter(t: float) -> str:
+    if t < TIRED_AT:
+        return "Awake, and blinking as usual."
+    if t < ASLEEP_AT:
+        return "Tiring: the blinks grow long."
+    return "Asleep." if t < WOKEN_AT else "Woken by the buzzer."
+
+
+def eyes_shut(t: float) -> bool:
+    if t < TIRED_AT:
+        return t % 4 > 3.8
+    if t < ASLEEP_AT:
+        return (t - TIRED_AT) % 3 < 0.75
+    return t < WOKEN_AT
+
+
+def drowsy_drive() -> Iterator[Frame]:
+    random = np.random.default_rng(0)
+    for t in np.arange(0, ENDS_AT, 1 / LEPTON_FPS).tolist():
+        sway = complex(5 * math.sin(t / 2.3), 2 * math.sin(t / 1.1))
+        head = Place(80 + 48j + sway, cmath.rect(24, 0.06 * math.sin(t / 3.1)))
+        yield Frame(draw_face(Looks(), head, eyes_shut(t), random), t, "thermal")

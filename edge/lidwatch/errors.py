@@ -1,0 +1,21 @@
+"""Failures that a user can act on. Each message names its cause."""
+
+
+class LidwatchError(Exception):
+    """Something outside the program went wrong: a sensor, a pin, a disk."""
+
+    exit_status = 1
+
+
+class InputError(LidwatchError):
+    """A file or setting that the user named cannot be used."""
+
+    exit_status = 2
+
+
+class SensorError(LidwatchError):
+    """A sensor gives no usable frames. `cause` is one word; the message adds what to check."""
+
+    def __init__(self, cause: str, message: str) -> None:
+        super().__init__(message)
+        self.cause = cause

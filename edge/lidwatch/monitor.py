@@ -1,0 +1,52 @@
+"""The one loop: source -> vision -> driver -> outputs."""
+
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from lidwatch.bundle import Bundle
+from lidwatch.config import Config
+from lidwatch.driver.policy import Policy
+from lidwatch.driver.status import Status
+from lidwatch.sources.frame import Frame, Gap
+from lidwatch.vision.factory import build_pipeline
+from lidwatch.vision.observation import Observation
+
+
+@dataclass(frozen=True, slots=True)
+class Report:
+    index: int
+    t: float  # since the first frame
+    frame: Frame | None
+    observation: Observation
+    status: Status
+    ms: float
+
+
+Output = Callable[[Report], None]
+
+
+def reports(frames: Iterable[Frame | Gap], config: Config, bundle: Bundle) -> Iterator[Report]:
+    """Watches one stream of frames, from a fresh start."""
+    policy = Policy(config)
+    kind = None
+    for index, frame in enumerate(frames):
+        if index == 0:
+            origin = frame.t
+        t = frame.t - origin
+        if isinstance(frame, Gap):
+            yield Report(index, t, None, Observation(), policy.update(t, Observation(), frame.trouble), 0.0)
+            continue
+        if kind != (frame.sensor, frame.pixels.shape):
+            kind = (frame.sensor, frame.pixels.shape)
+            pipeline = build_pipeline(frame.sensor, bundle, config)
+        started = time.perf_counter()
+        observation = pipeline.observe(frame)
+        status = policy.update(t, observation)
+        yield Report(index, t, frame, observation, status, (time.perf_counter() - started) * 1000)
+
+
+def watch(frames: Iterable[Frame | Gap], config: Config, bundle: Bundle, outputs: Sequence[Output]) -> None:
+    for report in reports(frames, config, bundle):
+        for output in outputs:
+            output(report)

@@ -1,0 +1,1 @@
+"""From a frame to what the driver's eyes are doing in it."""

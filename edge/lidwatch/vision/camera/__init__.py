@@ -1,0 +1,1 @@
+"""The pipeline for colour and near-infrared cameras."""

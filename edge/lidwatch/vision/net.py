@@ -1,0 +1,57 @@
+"""Runs one int8 `.tflite` net."""
+
+import math
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+from ai_edge_litert.interpreter import Interpreter
+
+from lidwatch.arrays import Array
+
+
+class Net:
+    """Takes one int8 picture and returns each named head as floats, rows x columns x channels."""
+
+    def __init__(self, model: bytes) -> None:
+        self._model = model
+        self._shape: tuple[int, ...] = ()
+
+    def __call__(self, picture: Array) -> dict[str, Array]:
+        if picture.shape != self._shape:
+            self._load(picture.shape)
+        interpreter = self._interpreter
+        interpreter.set_tensor(self._input, picture[None, :, :, None])
+        interpreter.invoke()
+        return {name: interpreter.get_tensor(index)[0] * scale for name, index, scale in self._heads}
+
+    def _load(self, shape: tuple[int, ...]) -> None:
+        self._interpreter = Interpreter(model_content=self._model, num_threads=1)
+        self._input = self._interpreter.get_input_details()[0]["index"]
+        self._interpreter.resize_tensor_input(self._input, [1, *shape, 1])
+        with _muted_stderr():
+            self._interpreter.allocate_tensors()
+        # Heads are quantised symmetrically, so a scale is all that they need.
+        self._heads = [
+            (head["name"], head["index"], np.float32(head["quantization"][0]))
+            for head in self._interpreter.get_output_details()
+        ]
+        self._shape = shape
+
+
+@contextmanager
+def _muted_stderr() -> Iterator[None]:
+    """LiteRT announces its delegate from C++, and has no switch for that."""
+    saved, null = os.dup(2), os.open(os.devnull, os.O_WRONLY)
+    os.dup2(null, 2)
+    try:
+        yield
+    finally:
+        os.dup2(saved, 2)
+        os.close(saved)
+        os.close(null)
+
+
+def sigmoid(logit: float) -> float:
+    return 1 / (1 + math.exp(-logit))

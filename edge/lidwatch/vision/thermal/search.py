@@ -1,0 +1,58 @@
+"""Searches a thermal frame with the visual words, trying other readings of it when the plain one fails."""
+
+import itertools
+from typing import NamedTuple
+
+import cv2
+
+from lidwatch.arrays import Array
+from lidwatch.vision.geometry import Upright
+from lidwatch.vision.parts import Check, Face
+from lidwatch.vision.thermal.clusters import pair_up
+from lidwatch.vision.thermal.vhdr import stretch
+from lidwatch.vision.thermal.words import WordFinder
+
+
+class Reading(NamedTuple):
+    quarter_turns: int = 0
+    skip_hottest: bool = False
+    long_side: int = 160  # the words know faces at a Lepton 3's size
+
+
+READINGS = (
+    Reading(),
+    Reading(skip_hottest=True),
+    Reading(long_side=88),  # a face close to the sensor
+    Reading(1),
+    Reading(3),
+    Reading(1, skip_hottest=True),
+    Reading(3, skip_hottest=True),
+)
+
+
+class ThermalSearch:
+    def __init__(self, words: WordFinder, quarter_turns: int) -> None:
+        self._words, self._quarter_turns = words, quarter_turns
+        self._last_good = READINGS[0]
+        # An empty seat costs one reading a frame: the one that last worked and each of the others, by turns.
+        self._turns = itertools.cycle(part for other in READINGS for part in (None, other))
+        self._first = True
+
+    def search(self, picture: Array, check: Check) -> Face | None:
+        readings = READINGS if self._first else (self._last_good,) if self._found else (next(self._turns) or self._last_good,)
+        self._first = self._found = False
+        for reading in readings:
+            upright = Upright(_resized(picture, reading.long_side), (self._quarter_turns + reading.quarter_turns) % 4, picture)
+            clusters = self._words.find(stretch(upright.picture, reading.skip_hottest))
+            if face := check([upright.in_frame(guess) for guess in pair_up(clusters)]):
+                self._last_good, self._found = reading, True
+                return face
+        return None
+
+
+def _resized(heat: Array, long_side: int) -> Array:
+    scale = long_side / max(heat.shape)
+    if scale == 1:
+        return heat
+    size = (max(round(heat.shape[1] * scale), 4), max(round(heat.shape[0] * scale), 4))
+    return cv2.resize(heat, size, interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC)

@@ -1,0 +1,61 @@
+"""Finds likely eyes by their distance from a dictionary of visual words (Knapik and Cyganek)."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from lidwatch.arrays import Array
+from lidwatch.vision.thermal import sift
+from lidwatch.vision.thermal.clusters import Cluster, cluster_points
+from lidwatch.vision.thermal.vhdr import warm_mask
+
+BEST_POINTS = 60
+FAR = 2**20  # the distance given to points outside the mask
+_GAP_FILLER = np.ones((7, 7), np.uint8)
+_NEIGHBOURS = np.ones((3, 3), np.uint8)
+
+
+class Dictionary(NamedTuple):
+    eye_words: Array  # uint8, one descriptor a row
+    other_words: Array  # the rest of a face and body: mouths and collars resemble some eye words
+    threshold: int  # squared distances from the eye words beyond this are no eye
+
+
+def squared_distances(descriptors: Array, words: Array) -> Array:
+    """Words x descriptors. Every term is an integer below 2**24, so float32 is exact, and fast."""
+    points, centres = descriptors.astype(np.float32), words.astype(np.float32)
+    distances = (-2 * centres) @ points.T
+    distances += np.einsum("ij,ij->i", centres, centres)[:, None]
+    distances += np.einsum("ij,ij->i", points, points)
+    return np.asarray(distances)
+
+
+def search_mask(stretched: Array) -> Array:
+    """The grid points on something warm, with gaps as small as a spectacle lens filled."""
+    mask = warm_mask(stretched)[: -sift.STRIDE + 1 : sift.STRIDE, : -sift.STRIDE + 1 : sift.STRIDE]
+    return cv2.morphologyEx(mask, cv2.MORPH_CLOSE, _GAP_FILLER)
+
+
+class WordFinder:
+    def __init__(self, tone_table: Array, dictionary: Dictionary) -> None:
+        self._tone_table, self._dictionary = tone_table, dictionary
+        self._words = np.vstack([dictionary.eye_words, dictionary.other_words])
+
+    def find(self, stretched: Array) -> list[Cluster]:
+        """Eye-like spots in an 8-bit picture, the best first."""
+        mask = search_mask(stretched)
+        rows, columns = np.nonzero(mask)
+        if not len(rows):
+            return []
+        descriptors = sift.describe(cv2.LUT(stretched, self._tone_table), rows, columns)
+        distances = squared_distances(descriptors, self._words)
+        to_eye, to_other = (part.min(axis=0) for part in np.split(distances, [len(self._dictionary.eye_words)]))
+
+        distance_map = np.full(mask.shape, FAR, np.float32)
+        distance_map[rows, columns] = to_eye - to_other
+        # Eroding the good matches, which are the low values, removes those that stand alone.
+        eroded = cv2.dilate(distance_map, _NEIGHBOURS)[rows, columns]
+        kept = np.flatnonzero((eroded < FAR) & (to_eye <= self._dictionary.threshold))
+        best = kept[np.argsort(eroded[kept], kind="stable")[:BEST_POINTS]]
+        return cluster_points(sift.grid_to_pixels(columns[best]) + 1j * sift.grid_to_pixels(rows[best]), eroded[best])

@@ -1,0 +1,1 @@
+"""Training and scoring. The monitor never imports it."""

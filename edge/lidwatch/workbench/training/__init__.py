@@ -1,0 +1,1 @@
+"""Builds the factory bundle. Needs the `train` extra."""

@@ -1,0 +1,60 @@
+"""Builds the dictionary of visual words."""
+
+import cmath
+from collections.abc import Callable
+from typing import Literal
+
+import cv2
+import numpy as np
+from sklearn.cluster import KMeans
+
+from lidwatch.arrays import Array
+from lidwatch.vision.geometry import Place, Window, cut
+from lidwatch.vision.thermal import sift
+from lidwatch.vision.thermal.vhdr import stretch, vhdr_table
+from lidwatch.vision.thermal.words import Dictionary, search_mask, squared_distances
+from lidwatch.workbench.training.augment import Augmenter
+from lidwatch.workbench.training.thermal_data import ThermalFace, put_on_glasses, rewarm
+
+EYE_WORDS, OTHER_WORDS = 48, 64
+SCENE = Window(110, 110, span=110)
+MIDDLE = (SCENE.width - 1) / 2 * (1 + 1j)
+MAD_TO_SIGMA = 1.4826
+
+
+def outlier_threshold(distances: Array, rule: Literal["sigma", "mad"]) -> int:
+    if rule == "sigma":
+        return round(float(distances.mean() + 2 * distances.std()))
+    middle = np.median(distances)
+    return round(float(middle + 3 * MAD_TO_SIGMA * np.median(np.abs(distances - middle))))
+
+
+def build_dictionary(any_face: Callable[[], ThermalFace], random: Augmenter, pictures: int) -> Dictionary:
+    table = vhdr_table()
+    on_eyes, elsewhere = zip(*(_describe(any_face(), table, random) for _ in range(pictures)), strict=True)
+    eye_words, other_words = (
+        np.round(KMeans(count, n_init=1, random_state=random.getrandbits(32)).fit(np.vstack(rows).astype(np.float32)).cluster_centers_).astype(np.uint8)
+        for count, rows in ((EYE_WORDS, on_eyes), (OTHER_WORDS, elsewhere))
+    )
+    nearest = squared_distances(np.vstack(on_eyes), eye_words).min(axis=0)
+    return Dictionary(eye_words, other_words, outlier_threshold(nearest, "mad"))
+
+
+def _describe(face: ThermalFace, table: Array, random: Augmenter) -> tuple[Array, Array]:
+    """Descriptors on the eyes, and on other warm places, of a changed copy of the face."""
+    axis = cmath.rect(random.log_uniform(14, 28), random.gauss(0, 0.15))
+    mirror = random.chance(0.5)
+    scene = cut(face.heat, Place(face.place.centre, face.place.axis / axis), SCENE, mirror)
+    axis = axis.conjugate() if mirror else axis
+    eyes = (MIDDLE - axis / 2, MIDDLE + axis / 2)
+    if not face.glasses and random.chance(0.1):
+        scene = put_on_glasses(random, scene, eyes, abs(axis))
+    stretched = stretch(rewarm(random, scene, strength=0.5) * 1000)
+
+    on_eyes = np.array([eye + random.scatter(1.0) for eye in eyes for _ in range(3)])
+    rows, columns = np.nonzero(search_mask(stretched))
+    warm = sift.grid_to_pixels(columns) + 1j * sift.grid_to_pixels(rows)
+    warm = warm[np.abs(warm[:, None] - np.array(eyes)).min(axis=1) > 0.35 * abs(axis)]
+    points = np.concatenate([on_eyes, random.choices(warm.tolist(), k=16)])
+    descriptors = sift.describe(cv2.LUT(stretched, table), sift.pixels_to_grid(points.imag), sift.pixels_to_grid(points.real))
+    return descriptors[: len(on_eyes)], descriptors[len(on_eyes) :]

@@ -1,0 +1,107 @@
+"""Teaches the camera's landmark net."""
+
+import cmath
+import math
+
+import numpy as np
+from torch import Tensor
+
+from lidwatch.arrays import Array
+from lidwatch.vision.camera.landmarks import DEGREES_PER_UNIT, FACE_WINDOW, MEAN_POINTS
+from lidwatch.vision.geometry import Place, cut, standardise
+from lidwatch.workbench.corpus import Corpus
+from lidwatch.workbench.training.augment import Augmenter
+from lidwatch.workbench.training.camera_data import CameraData, Portrait, landmark
+from lidwatch.workbench.training.hard_negatives import HardNegatives, Spot
+from lidwatch.workbench.training.network import ConvNet, Heads, Layer, distance_loss, logit_loss
+
+PIXELS_PER_AXIS = FACE_WINDOW.width / FACE_WINDOW.span
+MIDDLE = (FACE_WINDOW.width - 1) / 2 * (1 + 1j)
+NO_FACE = np.array([0] + [math.nan] * 11)
+
+
+class LandmarkLesson:
+    steps = 44000
+    batch_size = 96
+
+    def __init__(self, corpus: Corpus, random: Augmenter) -> None:
+        self.net = ConvNet(
+            [Layer(16, 2), Layer(32, 2), Layer(48, 2), Layer(48), Layer(64, 2), Layer(160, kernel=(4, 4))],
+            {"face": 1, "points": 8, "pose": 3},
+        )
+        self._data = CameraData(corpus)
+        self._random = random
+        self._negatives = HardNegatives(random, self._non_face)
+        stills = self._data.fairface + self._data.lfw
+        self._gaping = [still for still in stills if _pose(still)[2] > 0.25]
+
+    def sample(self) -> tuple[Array, Array]:
+        random, data = self._random, self._data
+        mirror = random.chance(0.5)
+        if random.chance(0.27):
+            picture, place = self._negatives.draw()
+            target = NO_FACE
+        else:
+            sources = (data.fairface, data.lfw, self._gaping, data.zju, data.cabins)
+            portrait = random.choice(random.choices(sources, (62, 19, 4, 9, 6))[0])
+            spread = 1.0 if random.chance(0.4) else 0.4  # after a search, and while tracking
+            picture = portrait.picture
+            place = random.jitter(portrait.place, 0.18 * spread, 0.17 * spread, 0.25 * spread)
+            target = _target(portrait, place, mirror)
+        view = self._obstruct(cut(picture, place, FACE_WINDOW, mirror))
+        return standardise(random.relight(view)), target
+
+    def _obstruct(self, view: Array) -> Array:
+        random = self._random
+        if random.chance(0.12):  # the edge of the frame, as `cut` fills it
+            edge = np.rot90(view, random.choice((0, 0, 0, 1, 2, 3)))
+            depth = random.randrange(4, 20)
+            edge[:depth] = edge[depth]
+        if random.chance(0.3):  # a hand, a phone, a mask, a visor
+            radii = complex(random.uniform(5, 17), random.uniform(5, 17))
+            view = random.cover(view, MIDDLE + random.scatter(16), radii, view.mean() * random.uniform(0.1, 1.5))
+        elif random.chance(0.08):  # dark or glaring lenses
+            level, opacity = random.choice((15, 30, 230)), random.uniform(0.5, 1)
+            middle = MIDDLE + random.scatter(1.5)
+            for eye in MEAN_POINTS[:2]:
+                view = random.cover(view, middle + eye * PIXELS_PER_AXIS, 10 + 8j, level, opacity)
+        return view
+
+    def _non_face(self) -> Spot:
+        random, data = self._random, self._data
+        if random.chance(0.75):
+            picture = random.choice(data.seats if random.chance(0.55) else data.rooms)
+            return picture, random.anywhere(picture, random.log_uniform(14, 75), roll=0.6)
+        # Hair, necks, ears and parts of faces are what a lost tracker slides on to.
+        portrait = random.choice(random.choices((data.fairface, data.lfw, data.cabins), (2, 2, 1))[0])
+        if random.chance(0.3):
+            part = Place(portrait.place.to_picture(random.scatter(0.5)), portrait.place.axis * random.uniform(0.25, 0.4))
+            return portrait.picture, part
+        away = cmath.rect(random.uniform(1.15, 2), random.uniform(0, math.tau))
+        return portrait.picture, Place(portrait.place.to_picture(away), portrait.place.axis * random.uniform(0.6, 1.1))
+
+    def loss(self, heads: Heads, targets: Tensor) -> Tensor:
+        self._negatives.mark(heads["face"][targets[:, 0] == 0, 0])
+        return (
+            logit_loss(heads["face"], targets[:, :1])
+            + 8 * distance_loss(heads["points"][:, :4], targets[:, 1:5])
+            + 2 * distance_loss(heads["points"][:, 4:], targets[:, 5:9])
+            + distance_loss(heads["pose"][:, :2], targets[:, 9:11])
+            + 2 * distance_loss(heads["pose"][:, 2:], targets[:, 11:])
+        )
+
+
+def _pose(portrait: Portrait) -> list[float]:
+    if (row := portrait.row) is None:
+        return [math.nan] * 3
+    lips = abs(landmark(row, "lip_bottom") - landmark(row, "lip_top")) / portrait.place.size
+    return [float(row["yaw"]) / DEGREES_PER_UNIT, float(row["pitch"]) / DEGREES_PER_UNIT, lips]
+
+
+def _target(portrait: Portrait, place: Place, mirror: bool) -> Array:
+    points = np.full(4, complex(math.nan, math.nan))
+    points[: len(portrait.points)] = [place.to_local(point) for point in portrait.points]
+    yaw, pitch, lips = _pose(portrait)
+    if mirror:
+        points, yaw = -points[[1, 0, 3, 2]].conj(), -yaw
+    return np.concatenate([[1], (points - MEAN_POINTS).view(np.float64), [yaw, pitch, lips]])

@@ -1,0 +1,23 @@
+"""Lowers the lid of a real open eye. Shut eyes are rare in the data, and half-shut ones have no labels."""
+
+import cv2
+import numpy as np
+
+from lidwatch.arrays import Array
+
+
+def lower_lid(view: Array, corners: tuple[complex, complex], top: complex, bottom: complex, share: float) -> Array:
+    """Stretches the upper lid, lashes included, over `share` of the eye. Points are in the view's pixels."""
+    rows, columns = np.indices(view.shape, np.float32)
+    left, right = sorted(corners, key=lambda corner: corner.real)
+    along = np.clip((columns[0] - left.real + 1) / (right.real - left.real + 2), 0, 1)
+    arch = (4 * along * (1 - along)) ** 0.7
+    middle = (left.imag + right.imag) / 2
+    line = left.imag + along * (right.imag - left.imag)
+    lashes = line + arch * (top.imag - middle - 1)
+    drop = arch * share * (bottom.imag - top.imag + 0.5)
+    # Above the new lash line the skin stretches; the lashes move whole; below them nothing moves.
+    stretch = np.clip(1 - (lashes + drop - 1 - rows) / (drop + 3), 0, 1)
+    moved = cv2.remap(view, columns, (rows - drop * stretch).astype(np.float32), cv2.INTER_LINEAR)
+    lid = np.clip(lashes + drop + 1.8 - rows, 0, 1)
+    return cv2.convertScaleAbs(view + (moved.astype(np.float32) - view) * lid)
