@@ -57,6 +57,10 @@ class Bundle:
     def table(self, name: str) -> Array:
         return np.asarray(np.load(io.BytesIO(self._verified(f"{name}.npy"))))
 
+    def verify(self) -> None:
+        for name in self.manifest.sha256:
+            self._verified(name)
+
     def _verified(self, name: str) -> bytes:
         content = self._read(name)
         if hashlib.sha256(content).hexdigest() != self.manifest.sha256.get(name):
@@ -70,7 +74,9 @@ class Bundle:
             raise InputError(f"{self.folder / name}: {error.strerror}") from error
 
 
-def write_bundle(folder: Path, manifest: Manifest, nets: Mapping[str, bytes], tables: Mapping[str, Array]) -> None:
+def write_bundle(
+    folder: Path, manifest: Manifest, nets: Mapping[str, bytes], tables: Mapping[str, Array]
+) -> None:
     """Writes these parts over the bundle in `folder`, and the manifest with every part's hash."""
     folder.mkdir(parents=True, exist_ok=True)
     for name, model in nets.items():

@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from itertools import combinations, pairwise
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -15,12 +16,14 @@ Moment = Annotated[float, Meta(ge=0.05, le=5)]
 Seconds = Annotated[float, Meta(ge=0.5, le=60)]
 Period = Annotated[float, Meta(ge=5, le=3600)]
 Pin = Annotated[int, Meta(ge=2, le=27)]
+LIVE_SOURCES = ("auto", "picamera", "webcam", "purethermal", "lepton")
+
 Side = Literal["auto", "left", "right"]
 
 
 class Section(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     def _require_order(self, *names: str) -> None:
-        for lower, higher in zip(names, names[1:], strict=False):
+        for lower, higher in pairwise(names):
             if getattr(self, lower) > getattr(self, higher):
                 raise ValueError(f"`{lower}` must not be more than `{higher}`")
 
@@ -31,6 +34,19 @@ class SourceSettings(Section, frozen=True):
     rotate: Literal[0, 90, 180, 270] = 0
     fps: Annotated[float, Meta(ge=0.1, le=1000)] | None = None
     webcam: Annotated[int, Meta(ge=0, le=63)] = 0
+
+
+class LeptonSettings(Section, frozen=True):
+    spi: str = "/dev/spidev0.0"
+    i2c: str = "/dev/i2c-1"
+    spi_mhz: Annotated[float, Meta(ge=10, le=20)] = 20.0
+    reset_pin: Pin | None = None
+
+
+class PicameraSettings(Section, frozen=True):
+    noir: bool = False
+    fps: Annotated[float, Meta(ge=8, le=60)] = 30.0
+    focus_m: Annotated[float, Meta(ge=0.1, le=5)] = 0.7
 
 
 class VisionSettings(Section, frozen=True):
@@ -66,6 +82,17 @@ class DrowsySettings(Section, frozen=True):
             raise ValueError("`seen_s` must not be more than 90% of `window_s`, or PERCLOS is never known")
 
 
+class DistractedSettings(Section, frozen=True):
+    glance_s: Seconds = 3.0
+    total_s: Seconds = 10.0
+    window_s: Period = 30.0
+    sound_above_kmh: Annotated[float, Meta(ge=0, le=200)] = 20.0
+    always_sound: bool = False
+
+    def __post_init__(self) -> None:
+        self._require_order("glance_s", "total_s", "window_s")
+
+
 class BlindSettings(Section, frozen=True):
     after_s: Seconds = 10.0
     no_blinks_s: Period = 180.0
@@ -74,7 +101,7 @@ class BlindSettings(Section, frozen=True):
 
 
 class FaultSettings(Section, frozen=True):
-    after_s: Annotated[float, Meta(ge=3.5, le=60)] = 5.0
+    after_s: Annotated[float, Meta(ge=5, le=60)] = 7.0
     repeat_s: Period = 60.0
 
 
@@ -85,14 +112,49 @@ class BuzzerSettings(Section, frozen=True):
     tone_hz: Annotated[int, Meta(ge=200, le=8000)] = 2700
 
 
+class ControlSettings(Section, frozen=True):
+    light_pin: Pin | None = None
+    button_pin: Pin | None = None
+    hold_s: Moment = 2.0
+    rest_s: Annotated[float, Meta(ge=60, le=7200)] = 1800.0
+
+
+class GpsSettings(Section, frozen=True):
+    enabled: bool = False
+    host: str = "127.0.0.1"
+    port: Annotated[int, Meta(ge=1, le=65535)] = 2947
+    parked_kmh: Annotated[float, Meta(ge=0.5, le=20)] = 2.0
+    moving_kmh: Annotated[float, Meta(ge=0.5, le=30)] = 5.0
+    lost_fix_s: Period = 120.0
+
+    def __post_init__(self) -> None:
+        self._require_order("parked_kmh", "moving_kmh")
+
+
 class Config(Section, frozen=True):
     source: SourceSettings = SourceSettings()
+    lepton: LeptonSettings = LeptonSettings()
+    picamera: PicameraSettings = PicameraSettings()
     vision: VisionSettings = VisionSettings()
     closure: ClosureSettings = ClosureSettings()
     drowsy: DrowsySettings = DrowsySettings()
+    distracted: DistractedSettings = DistractedSettings()
     blind: BlindSettings = BlindSettings()
     fault: FaultSettings = FaultSettings()
     buzzer: BuzzerSettings = BuzzerSettings()
+    controls: ControlSettings = ControlSettings()
+    gps: GpsSettings = GpsSettings()
+
+    def __post_init__(self) -> None:
+        pins = {
+            "buzzer.pin": None if self.buzzer.kind == "none" else self.buzzer.pin,
+            "controls.light_pin": self.controls.light_pin,
+            "controls.button_pin": self.controls.button_pin,
+            "lepton.reset_pin": self.lepton.reset_pin,
+        }
+        for (one, pin), (other, other_pin) in combinations(pins.items(), 2):
+            if pin is not None and pin == other_pin:
+                raise ValueError(f"`{one}` and `{other}` are both GPIO{pin}")
 
 
 def load_config(path: Path) -> Config:
@@ -106,4 +168,6 @@ def load_config(path: Path) -> Config:
         raise InputError(f"{path}: not valid TOML: {error}") from error
     except msgspec.ValidationError as error:
         problem = re.sub(r"^(.*) - at `\$\.(.*)`$", r"\2: \1", str(error))
-        raise InputError(f"{path}: {problem.replace('Object contains unknown field', 'unknown key')}") from error
+        raise InputError(
+            f"{path}: {problem.replace('Object contains unknown field', 'unknown key')}"
+        ) from error

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from lidwatch.bundle import Bundle
 from lidwatch.config import Config
+from lidwatch.driver.duty import Controls
 from lidwatch.driver.policy import Policy
 from lidwatch.driver.status import Status
 from lidwatch.sources.frame import Frame, Gap
@@ -21,12 +22,15 @@ class Report:
     observation: Observation
     status: Status
     ms: float
+    gap: Gap | None = None  # in place of the frame
 
 
 Output = Callable[[Report], None]
 
 
-def reports(frames: Iterable[Frame | Gap], config: Config, bundle: Bundle) -> Iterator[Report]:
+def reports(
+    frames: Iterable[Frame | Gap], config: Config, bundle: Bundle, controls: Callable[[], Controls] = Controls
+) -> Iterator[Report]:
     """Watches one stream of frames, from a fresh start."""
     policy = Policy(config)
     kind = None
@@ -35,18 +39,25 @@ def reports(frames: Iterable[Frame | Gap], config: Config, bundle: Bundle) -> It
             origin = frame.t
         t = frame.t - origin
         if isinstance(frame, Gap):
-            yield Report(index, t, None, Observation(), policy.update(t, Observation(), frame.trouble), 0.0)
+            status = policy.update(t, Observation(), frame.trouble, controls())
+            yield Report(index, t, None, Observation(), status, 0.0, frame)
             continue
         if kind != (frame.sensor, frame.pixels.shape):
             kind = (frame.sensor, frame.pixels.shape)
-            pipeline = build_pipeline(frame.sensor, bundle, config)
+            pipeline = build_pipeline(frame, bundle, config)
         started = time.perf_counter()
         observation = pipeline.observe(frame)
-        status = policy.update(t, observation)
+        status = policy.update(t, observation, None, controls())
         yield Report(index, t, frame, observation, status, (time.perf_counter() - started) * 1000)
 
 
-def watch(frames: Iterable[Frame | Gap], config: Config, bundle: Bundle, outputs: Sequence[Output]) -> None:
-    for report in reports(frames, config, bundle):
+def watch(
+    frames: Iterable[Frame | Gap],
+    config: Config,
+    bundle: Bundle,
+    outputs: Sequence[Output],
+    controls: Callable[[], Controls] = Controls,
+) -> None:
+    for report in reports(frames, config, bundle, controls):
         for output in outputs:
             output(report)

@@ -2,19 +2,22 @@
 
 import logging
 import sys
-from collections.abc import Callable, Iterable
-from contextlib import ExitStack
+from collections.abc import Callable
+from contextlib import ExitStack, closing
 
 from lidwatch.cli.setup import Setup
+from lidwatch.config import BuzzerSettings, Config
+from lidwatch.driver.duty import Controls
 from lidwatch.emulators.drowsy_drive import chapter, drowsy_drive
+from lidwatch.gpio import has_gpio
 from lidwatch.monitor import Output, Report, watch
+from lidwatch.outputs.button import DriverButton
 from lidwatch.outputs.buzzer import Buzzer
-from lidwatch.outputs.gpio import has_gpio
+from lidwatch.outputs.light import StatusLight
 from lidwatch.outputs.lines import Narrator, json_line
-from lidwatch.sources.frame import Frame, Gap
-from lidwatch.sources.live import LiveSource
+from lidwatch.outputs.notices import Notices
+from lidwatch.sources.gps import Gps
 from lidwatch.sources.recording import paced
-from lidwatch.sources.webcam import Webcam
 
 DEMO_SPEED = 4.0
 
@@ -22,42 +25,67 @@ log = logging.getLogger(__name__)
 
 
 def run_monitor(setup: Setup, as_json: bool) -> None:
-    config, name = setup.config, setup.config.source.name
+    config, bundle, name = setup.config, setup.bundle, setup.config.source.name
     with ExitStack() as stack:
+        frames = stack.enter_context(setup.frames())
         outputs: list[Output] = []
-        if config.buzzer.kind == "none":
-            log.warning("the buzzer is turned off in the config; alerts show in the terminal only")
-        elif has_gpio():
-            buzzer = stack.enter_context(Buzzer(config.buzzer))
+        if buzzer := open_buzzer(stack, config.buzzer):
             outputs.append(lambda report: buzzer.sound(report.status.sound))
-        else:
-            log.warning("no GPIO here, as this is not a Raspberry Pi; alerts show in the terminal only")
-        frames: Iterable[Frame | Gap]
-        if name in ("auto", "webcam"):
-            frames = stack.enter_context(LiveSource(lambda: Webcam(config.source.webcam)))
-        else:
-            frames = paced(setup.recording(name))
-        outputs += _screen(stack, setup, name, as_json, lambda report: name, every_s=600)
-        watch(frames, config, setup.bundle, outputs)
+        if config.controls.light_pin is not None and has_gpio():
+            outputs.append(stack.enter_context(closing(StatusLight(config.controls.light_pin))))
+        outputs += [
+            Notices(),
+            *_screen(stack, config, name, as_json, lambda report: report.status.duty, every_s=600),
+        ]
+        watch(frames, config, bundle, outputs, _controls(stack, config))
 
 
 def play_demo(setup: Setup, speed: float | None, as_json: bool) -> None:
     speed = speed or (DEMO_SPEED if sys.stdout.isatty() and not as_json else None)
     frames = paced(drowsy_drive(), speed) if speed else drowsy_drive()
     with ExitStack() as stack:
-        screen = _screen(stack, setup, "demo", as_json, lambda report: chapter(report.t), every_s=10)
+        screen = _screen(stack, setup.config, "demo", as_json, lambda report: chapter(report.t), every_s=10)
         watch(frames, setup.config, setup.bundle, screen)
 
 
+def open_buzzer(stack: ExitStack, settings: BuzzerSettings) -> Buzzer | None:
+    if settings.kind == "none":
+        log.warning("the buzzer is turned off in the config; alerts show in the terminal only")
+    elif not has_gpio():
+        log.warning("no GPIO here, as this is not a Raspberry Pi; alerts show in the terminal only")
+    else:
+        return stack.enter_context(Buzzer(settings))
+    return None
+
+
+def _controls(stack: ExitStack, config: Config) -> Callable[[], Controls]:
+    button = None
+    if config.controls.button_pin is not None and has_gpio():
+        button = stack.enter_context(
+            closing(DriverButton(config.controls.button_pin, config.controls.hold_s))
+        )
+    gps = stack.enter_context(Gps(config.gps)) if config.gps.enabled else None
+    return lambda: Controls(button.take() if button else None, gps.speed_kmh if gps else None)
+
+
 def _screen(
-    stack: ExitStack, setup: Setup, name: str, as_json: bool, caption: Callable[[Report], str], every_s: float
+    stack: ExitStack,
+    config: Config,
+    name: str,
+    as_json: bool,
+    caption: Callable[[Report], str],
+    every_s: float,
 ) -> list[Output]:
     if as_json:
         return [lambda report: print(json_line(name, report), flush=True)]
     narrator = Narrator(every_s)
     stack.callback(narrator.summarise)
-    if not sys.stdout.isatty():
-        return [narrator]
-    from lidwatch.outputs.terminal import TerminalView  # the service has no use for rich
+    return [narrator, *live_view(stack, config, caption)]
 
-    return [narrator, stack.enter_context(TerminalView(setup.config, caption))]
+
+def live_view(stack: ExitStack, config: Config, caption: Callable[[Report], str]) -> list[Output]:
+    if not sys.stdout.isatty():
+        return []
+    from lidwatch.outputs.terminal import TerminalView  # a service has no use for rich
+
+    return [stack.enter_context(TerminalView(config, caption))]

@@ -17,6 +17,8 @@ from lidwatch.errors import LidwatchError
 LIBRARY_SETTINGS = {
     "OPENBLAS_NUM_THREADS": "1",
     "OPENCV_FOR_THREADS_NUM": "1",
+    "OPENCV_VIDEOIO_V4L_SELECT_TIMEOUT": "3",  # seconds, for a stalled USB camera
+    "LIBCAMERA_LOG_LEVELS": "ERROR",
     "OPENCV_LOG_LEVEL": "SILENT",
     "OPENCV_FFMPEG_LOGLEVEL": "-8",
 }
@@ -29,7 +31,9 @@ def lidwatch() -> None:
 
 
 @lidwatch.command()
-@click.option("--speed", type=click.FloatRange(0.1, 1000), help="Times real time.  [default: 4; piped, unlimited]")
+@click.option(
+    "--speed", type=click.FloatRange(0.1, 1000), help="Times real time.  [default: 4; piped, unlimited]"
+)
 @json_option
 @common_options
 def demo(speed: float | None, as_json: bool, **options: Any) -> None:
@@ -54,13 +58,15 @@ def run(as_json: bool, **options: Any) -> None:
 
 @lidwatch.command()
 @click.argument("files", nargs=-1, required=True, type=click.Path())
-@click.option("--video", type=click.Path(path_type=Path), metavar="OUT", help="Draw the result into this video.")
+@click.option(
+    "--video", type=click.Path(path_type=Path), metavar="OUT", help="Draw the result into this video."
+)
 @json_option
 @common_options
 def replay(files: tuple[str, ...], video: Path | None, as_json: bool, **options: Any) -> None:
     """Judge recordings as fast as possible, each from a fresh start.
 
-    A recording is a video, a folder of pictures or an .npz file.
+    A recording is a video, a folder of pictures, an .npz file or a .vospi capture.
     """
     from lidwatch.cli.setup import Setup
     from lidwatch.cli.stored import replay_files
@@ -78,6 +84,67 @@ def locate(images: tuple[str, ...], as_json: bool, **options: Any) -> None:
     from lidwatch.cli.stored import locate_in_images
 
     locate_in_images(Setup(**options), images, as_json)
+
+
+@lidwatch.command()
+@source_option
+@common_options
+def aim(**options: Any) -> None:
+    """Show the live picture with advice, then test it on your shut eyes. Only while parked."""
+    from lidwatch.cli.guided import run_aim
+    from lidwatch.cli.setup import Setup
+
+    run_aim(Setup(**options))
+
+
+@lidwatch.command()
+@click.option(
+    "--capture", type=click.Path(path_type=Path), metavar="OUT.vospi", help="Save 3 s of a Lepton's SPI bus."
+)
+@click.option("--sounds", is_flag=True, help="Play and name each sound, instead of checking.")
+@source_option
+@json_option
+@common_options
+def doctor(capture: Path | None, sounds: bool, as_json: bool, **options: Any) -> None:
+    """Check each part, and say how to mend what fails."""
+    from lidwatch.cli.doctor import play_sounds, run_doctor
+    from lidwatch.cli.setup import Setup
+
+    if sounds:
+        play_sounds(Setup(**options))
+    else:
+        run_doctor(Setup(**options), capture, as_json)
+
+
+@lidwatch.command()
+@click.argument("out", type=click.Path(path_type=Path), metavar="OUT.npz")
+@click.option("--seconds", type=click.FloatRange(0.1, 3600), default=30, show_default=True)
+@click.option(
+    "--guided", is_flag=True, help="Ask for open and shut eyes in turn, to label the frames for `train`."
+)
+@source_option
+@common_options
+def record(out: Path, seconds: float, guided: bool, **options: Any) -> None:
+    """Save a clip that `replay` reads. It holds pictures of whoever is in view."""
+    from lidwatch.cli.guided import run_record
+    from lidwatch.cli.setup import Setup
+
+    run_record(Setup(**options), out, seconds, guided)
+
+
+@lidwatch.command()
+@click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.option(
+    "--sheet", type=click.Path(path_type=Path), metavar="OUT.png", help="Save the worst frames as a picture."
+)
+@json_option
+@common_options
+def evaluate(data: Path, sheet: Path | None, as_json: bool, **options: Any) -> None:
+    """Score a bundle on the labelled public data."""
+    from lidwatch.cli.setup import Setup
+    from lidwatch.cli.workbench import run_evaluate
+
+    run_evaluate(Setup(**options), data, sheet, as_json)
 
 
 def _leave(number: int, _: FrameType | None) -> None:

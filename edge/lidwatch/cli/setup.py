@@ -1,21 +1,33 @@
-"""What a command starts from: the config with the command line laid over it, and the bundle."""
+"""What a command starts from: the config with the command line laid over it, the bundle and the source."""
 
-from collections.abc import Iterator
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import click
 from msgspec.structs import replace
 
 from lidwatch.bundle import Bundle
-from lidwatch.config import Config, load_config
+from lidwatch.config import LIVE_SOURCES, Config, load_config
 from lidwatch.errors import InputError
-from lidwatch.sources.frame import Frame
-from lidwatch.sources.recording import read_recording
+from lidwatch.sources.frame import Frame, Gap
+from lidwatch.sources.recording import paced, read_recording
+
+SERVICE_STATE = Path("/var/lib/lidwatch")
 
 
 class Setup:
     def __init__(
-        self, config: Path | None, state: Path | None, rotate: int | None, source: str | None = None, **given: Any
+        self,
+        config: Path | None,
+        state: Path | None,
+        bundle: Path | None,
+        rotate: int | None,
+        source: str | None = None,
+        **given: Any,
     ) -> None:
         settings = load_config(config) if config else Config()
         if rotate is not None and rotate % 90:
@@ -23,9 +35,41 @@ class Setup:
         given |= {"name": source, "rotate": rotate and rotate % 360}
         overrides = {key: value for key, value in given.items() if value is not None}
         self.config = replace(settings, source=replace(settings.source, **overrides))
-        self.state = state
-        beside_config = config.parent if config else Path()
-        self.bundle = Bundle(beside_config / settings.vision.bundle if settings.vision.bundle else None)
+        self.state = state or (
+            SERVICE_STATE if SERVICE_STATE.is_dir() else Path(click.get_app_dir("lidwatch"))
+        )
+        configured = config.parent / settings.vision.bundle if config and settings.vision.bundle else None
+        self._bundle_folder = bundle or configured
 
-    def recording(self, name: str) -> Iterator[Frame]:
+    @cached_property
+    def bundle(self) -> Bundle:
+        return Bundle(self._bundle_folder)
+
+    @property
+    def live(self) -> bool:
+        return self.config.source.name in LIVE_SOURCES
+
+    def recording(self, name: str) -> Iterator[Frame | Gap]:
         return read_recording(Path(name), self.config.source.sensor, self.config.source.fps)
+
+    def holding_sensor(self) -> AbstractContextManager[None]:
+        from lidwatch.cli.sensor_lock import sensor_lock  # POSIX only
+
+        return sensor_lock(self.state)
+
+    @contextmanager
+    def frames(self) -> Iterator[Iterable[Frame | Gap]]:
+        """The configured source, in real time."""
+        name = self.config.source.name
+        if not self.live:
+            if not Path(name).exists():
+                raise InputError(f"{name}: no such file, and not one of {', '.join(LIVE_SOURCES)}")
+            yield paced(self.recording(name))
+            return
+        from lidwatch.sources.attached import open_first, openers
+        from lidwatch.sources.newest import Newest
+        from lidwatch.sources.supervisor import supervise
+
+        candidates = openers(self.config)
+        with self.holding_sensor(), Newest(supervise(lambda: open_first(candidates), time)) as newest:
+            yield newest

@@ -11,6 +11,7 @@ from lidwatch.cli.setup import Setup
 from lidwatch.errors import InputError
 from lidwatch.monitor import Output, reports, watch
 from lidwatch.outputs.lines import Narrator, json_line, still_line
+from lidwatch.outputs.notices import Notices
 from lidwatch.outputs.video import VideoOut
 
 PROGRESS_EVERY_S = 60.0
@@ -21,6 +22,7 @@ log = logging.getLogger(__name__)
 def replay_files(setup: Setup, files: Sequence[str], video: Path | None, as_json: bool) -> None:
     if video and video.exists() and any(Path(name).exists() and video.samefile(name) for name in files):
         raise InputError(f"{video}: --video would overwrite a recording that is being replayed")
+    setup.bundle.verify()
     with ExitStack() as stack:
         drawn = [stack.enter_context(VideoOut(video, setup.config.source.rotate // 90))] if video else []
 
@@ -30,7 +32,7 @@ def replay_files(setup: Setup, files: Sequence[str], video: Path | None, as_json
             if not as_json:
                 print(name, flush=True)
             try:
-                watch(setup.recording(name), setup.config, setup.bundle, [printer, *drawn])
+                watch(setup.recording(name), setup.config, setup.bundle, [printer, Notices(), *drawn])
             finally:
                 narrator.summarise()
 
@@ -45,6 +47,7 @@ def locate_in_images(setup: Setup, images: Sequence[str], as_json: bool) -> None
         for report in reports(frames, setup.config, setup.bundle):
             print((json_line if as_json else still_line)(name, report))
 
+    setup.bundle.verify()
     _for_each(images, locate)
 
 

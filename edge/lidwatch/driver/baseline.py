@@ -2,11 +2,10 @@
 
 from statistics import median
 
-from lidwatch.vision.observation import SHUT_OPENNESS
-
 DEFAULT = 1.0
 LIMITS = (0.5, 1.25)
 BLOCK_S = 3.0
+PLAINLY_OPEN = 0.35  # narrower eyes may be a sleeper's, and teach nothing
 
 
 class Baseline:
@@ -21,7 +20,7 @@ class Baseline:
         return round(min(max(1 - openness / (self._level or DEFAULT), 0.0), 1.0), 3)
 
     def learn(self, openness: float, elapsed: float) -> None:
-        if openness <= SHUT_OPENNESS or elapsed == 0:
+        if openness < PLAINLY_OPEN or elapsed == 0:
             return
         self._block.append(openness)
         self._block_s += elapsed

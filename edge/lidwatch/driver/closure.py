@@ -33,7 +33,9 @@ class ClosureTimer:
         else:
             # A driver who slumps out of view is the worst case, so the alert goes on rising.
             self._lost_s += stretch.unknown_s
-            over = reached(self._open_s, settings.wake_s) or (self._unknown_s > settings.slump_s and now != "closed")
+            over = reached(self._open_s, settings.wake_s) or (
+                self._unknown_s > settings.slump_s and now != "closed"
+            )
         if over:
             self._reset()
         if now == "closed":

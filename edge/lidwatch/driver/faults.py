@@ -1,7 +1,8 @@
 """Decides when trouble with the sensor has lasted long enough to be a fault."""
 
 from lidwatch.config import FaultSettings
-from lidwatch.driver.timeline import LONGEST_STEP_S, reached
+from lidwatch.driver.timeline import reached
+from lidwatch.sources.frame import LONGEST_STEP_S
 
 RECOVERED_S = 1.0
 
@@ -10,16 +11,19 @@ class FaultWatch:
     def __init__(self, settings: FaultSettings) -> None:
         self._after_s = settings.after_s
         self._bad_s = self._good_s = 0.0
+        self._trouble: str | None = None
         self.cause: str | None = None
 
     def advance(self, elapsed: float, trouble: str | None) -> None:
+        # The time from a gap to the next frame was spent waiting, too.
+        trouble, self._trouble = trouble or self._trouble, trouble
         if trouble is None and elapsed > LONGEST_STEP_S:
-            # One long gap is a hiccup, or a cut in a recording; it takes several to be too slow.
+            # One long step is a hiccup, or a cut in a recording; it takes several to be too slow.
             trouble, elapsed = "too_slow", min(elapsed, self._after_s / 2)
         if trouble:
             self._bad_s, self._good_s = self._bad_s + elapsed, 0.0
             if reached(self._bad_s, self._after_s):
-                self.cause = trouble
+                self.cause = self.cause or trouble
         else:
             self._good_s += elapsed
             if reached(self._good_s, RECOVERED_S):

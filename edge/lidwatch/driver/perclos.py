@@ -27,7 +27,8 @@ class Drowsiness:
             self._seen_s -= old_seen_s
             self._shut_s -= old_shut_s
         if not reached(self._seen_s, settings.seen_s):
-            self.perclos = self.cause = None
+            # Behind thermal glasses, or at 80x60, yawns are all that there is to go by.
+            self.perclos, self.cause = None, "yawns" if yawned else None
             return
         self.perclos = min(max(self._shut_s / self._seen_s, 0.0), 1.0)
         level = min(settings.perclos, settings.perclos_after_yawns) if yawned else settings.perclos

@@ -18,6 +18,10 @@ class Sight:
         self._reasons: Counter[str] = Counter()
         self.cause: str | None = None
 
+    def stand_down(self) -> None:
+        self._unseen_s, self.cause = 0.0, None
+        self._reasons.clear()
+
     def advance(self, stretch: Stretch, now: EyeState, observation: Observation) -> None:
         settings = self._settings
         elapsed = sum(stretch)

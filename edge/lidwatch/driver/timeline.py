@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from lidwatch.driver.status import EyeState
+from lidwatch.sources.frame import LONGEST_STEP_S
 
-LONGEST_STEP_S = 0.5  # across a longer one, a 1 s closure cannot be timed
 HOLD_S = 0.2  # how long one frame speaks for when the next does not confirm it
 
 

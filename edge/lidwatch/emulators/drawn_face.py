@@ -14,7 +14,7 @@ ZERO_CELSIUS = 273.15
 
 @dataclass(frozen=True)
 class Looks:
-    """Temperatures are in degrees Celsius, the features' relative to the skin. Lengths are in eye distances."""
+    """Temperatures are in Celsius, the features' relative to the skin. Lengths are in eye distances."""
 
     cabin: float = 21.0
     skin: float = 33.5
@@ -49,7 +49,8 @@ def draw_face(looks: Looks, place: Place, shut: float, random: np.random.Generat
     lash_line = -0.085 + 0.14 * shut + (1.3 - 1.9 * shut) * (x - 0.52) ** 2
     face = (
         looks.skin
-        + looks.sockets * (shape(0.48, 0, 0.36, 1.25 * looks.socket_height) * 0.4 + glow(0.24, 0.03, 0.14, 0.17))
+        + looks.sockets
+        * (shape(0.48, 0, 0.36, 1.25 * looks.socket_height) * 0.4 + glow(0.24, 0.03, 0.14, 0.17))
         + looks.sockets * 0.5 * glow(0.5, 0, 0.3, looks.socket_height)
         + looks.lashes * glow(0.52, lash_line, 0.19, 0.045)
         + looks.lashes * 0.25 * (1 - shut) * glow(0.5, 0.01, 0.09, 0.07)

@@ -9,7 +9,7 @@ import gpiozero
 
 from lidwatch.config import BuzzerSettings
 from lidwatch.errors import LidwatchError
-from lidwatch.outputs.gpio import open_pin
+from lidwatch.gpio import open_pin
 from lidwatch.outputs.patterns import PATTERNS, Pattern
 
 LEASE_S = 1.5  # a sound has to be asked for again within this time, so a hung loop cannot leave it on
@@ -48,6 +48,14 @@ class Buzzer:
             if wanted is not self._wanted:
                 self._wanted = wanted
                 self._changed.notify()
+
+    def play_for(self, name: str, seconds: float) -> None:
+        """Blocks, so it is for the commands that have no frame loop."""
+        ends = time.monotonic() + seconds
+        while (left := ends - time.monotonic()) > 0:
+            self.sound(name)
+            time.sleep(min(left, LEASE_S / 2))
+        self.sound("none")
 
     def _keep_playing(self) -> None:
         try:

@@ -9,7 +9,9 @@ from lidwatch.monitor import Report
 
 def json_line(name: str, report: Report) -> str:
     status = report.status
-    eyes = [None if eye is None else [round(eye.real, 1), round(eye.imag, 1)] for eye in report.observation.eyes]
+    eyes = [
+        None if eye is None else [round(eye.real, 1), round(eye.imag, 1)] for eye in report.observation.eyes
+    ]
     return json.dumps(
         {
             "file": name,
@@ -67,10 +69,8 @@ class Narrator:
             self._alerts[status.alert] += 1
         if changed or report.t - self._said_at >= self._every_s:
             self._said_at = report.t
-            print(
-                f"{report.t:7.1f} s  eyes {status.state:7}  {describe_perclos(status):21}  {describe_alert(status)}",
-                flush=True,
-            )
+            eyes = f"eyes {status.state:7}  {describe_perclos(status):21}"
+            print(f"{report.t:7.1f} s  {eyes}  {describe_alert(status)}", flush=True)
         self._last = report
         self._states[status.state] += 1
         self._ms += report.ms
@@ -80,7 +80,8 @@ class Narrator:
             frames = self._states.total()
             alerts = ", ".join(f"{count} {alert}" for alert, count in self._alerts.items()) or "none"
             print(
-                f"{frames} frames in {self._last.t:.1f} s, eyes seen in {1 - self._states['unknown'] / frames:.0%}, "
+                f"{frames} frames in {self._last.t:.1f} s, "
+                f"eyes seen in {1 - self._states['unknown'] / frames:.0%}, "
                 f"{self._ms / frames:.2f} ms a frame. Alerts: {alerts}.",
                 flush=True,
             )

@@ -26,7 +26,9 @@ def marked_picture(report: Report, width: int, height: int, quarter_turns: int) 
     columns, rows = (max(round(side * scale), 1) for side in shown.shape[1::-1])
     top, left = (height - rows) // 2, (width - columns) // 2
     interpolation = cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC
-    canvas[top : top + rows, left : left + columns] = cv2.resize(shown, (columns, rows), interpolation=interpolation)
+    canvas[top : top + rows, left : left + columns] = cv2.resize(
+        shown, (columns, rows), interpolation=interpolation
+    )
 
     if face := report.observation.face:
         for eye in report.observation.eyes:

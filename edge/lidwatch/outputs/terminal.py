@@ -50,7 +50,9 @@ class TerminalView:
     def _render(self, report: Report) -> RenderableType:
         console, status = self._live.console, report.status
         rows = max(min(console.height - TEXT_ROWS, 30), 4)
-        picture = marked_picture(report, min(console.width, rows * 8 // 3), 2 * rows, self._config.source.rotate // 90)
+        picture = marked_picture(
+            report, min(console.width, rows * 8 // 3), 2 * rows, self._config.source.rotate // 90
+        )
         level = self._config.drowsy.perclos
         gauges = Table.grid(padding=(0, 2))
         gauges.add_row(_gauge(status.closure, 1, status.state == "closed"), f"eyes {status.state}")

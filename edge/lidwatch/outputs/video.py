@@ -47,8 +47,18 @@ class VideoOut:
                 raise InputError(f"{self._path}: cannot be written; check the folder and its permissions")
         for report in waiting:
             status = report.status
-            colour = (0, 0, 0) if status.alert == "none" else (0, 0, 200) if status.alert in SLEEP_ALERTS else (0, 110, 170)
+            colour = (
+                (0, 0, 0)
+                if status.alert == "none"
+                else (0, 0, 200)
+                if status.alert in SLEEP_ALERTS
+                else (0, 110, 170)
+            )
             banner = np.full((BANNER, WIDTH, 3), colour, np.uint8)
-            text = f"{report.t:.1f} s   {status.state}   {describe_perclos(status)}   {describe_alert(status)}"
+            text = (
+                f"{report.t:.1f} s   {status.state}   {describe_perclos(status)}   {describe_alert(status)}"
+            )
             cv2.putText(banner, text, (8, 25), cv2.FONT_HERSHEY_SIMPLEX, 0.6, (255, 255, 255), 1, cv2.LINE_AA)
-            self._writer.write(np.vstack([marked_picture(report, WIDTH, HEIGHT, self._quarter_turns), banner]))
+            self._writer.write(
+                np.vstack([marked_picture(report, WIDTH, HEIGHT, self._quarter_turns), banner])
+            )

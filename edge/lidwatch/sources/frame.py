@@ -8,6 +8,10 @@ from lidwatch.arrays import Array
 Sensor = Literal["thermal", "camera"]
 
 LEPTON_FPS = 8.7
+LONGEST_STEP_S = 0.4  # between frames; across a longer one, a 1 s closure cannot be timed
+
+FROZEN = "the sensor repeats one picture; check its cable and power"
+TOO_SLOW = "frames come too slowly to time a closure; the Pi may be hot or short of power (`lidwatch doctor`)"
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,7 +25,13 @@ class Frame:
 
 @dataclass(frozen=True, slots=True)
 class Gap:
-    """Sent in place of a frame while a live sensor gives none, so that time goes on for the alerts."""
+    """Sent in place of a frame while a sensor gives none, so that time goes on for the alerts."""
 
     t: float
-    trouble: str
+    trouble: str  # one word
+    advice: str
+
+
+def is_low_resolution(frame: Frame) -> bool:
+    """A Lepton 2, on which the lashes that show a closure are lost."""
+    return frame.sensor == "thermal" and max(frame.pixels.shape) <= 80

@@ -34,7 +34,9 @@ def read_folder(folder: Path, sensor: Sensor | None, fps: float | None) -> Itera
     first = read_image(paths[0], sensor)
     if fps is None:
         fps = USUAL_FPS[first.sensor]
-        log.warning("%s: pictures carry no frame rate; timing them at %g a second (--fps sets it)", folder, fps)
+        log.warning(
+            "%s: pictures carry no frame rate; timing them at %g a second (--fps sets it)", folder, fps
+        )
     yield first
     for index, path in enumerate(paths[1:], start=1):
         yield read_image(path, first.sensor, index / fps)

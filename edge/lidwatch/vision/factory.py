@@ -1,11 +1,14 @@
 """Puts each sensor's pipeline together from a bundle."""
 
+import math
+from dataclasses import replace
+
 import numpy as np
 
 from lidwatch.arrays import Array
 from lidwatch.bundle import Bundle
 from lidwatch.config import Config
-from lidwatch.sources.frame import Sensor
+from lidwatch.sources.frame import Frame, is_low_resolution
 from lidwatch.vision.camera.detector import FaceDetector
 from lidwatch.vision.camera.landmarks import Landmarker, LastPlaceTracker
 from lidwatch.vision.eyes import CAMERA_EYE_WINDOW, THERMAL_EYE_WINDOW, EyeJudge
@@ -21,9 +24,12 @@ from lidwatch.vision.thermal.words import Dictionary, WordFinder
 DARK_LEVEL = 25
 
 
-def build_pipeline(sensor: Sensor, bundle: Bundle, config: Config) -> Pipeline:
+def build_pipeline(frame: Frame, bundle: Bundle, config: Config) -> Pipeline:
+    """For frames of this one's sensor and size."""
     quarter_turns = config.source.rotate // 90
-    parts = (_thermal_parts if sensor == "thermal" else _camera_parts)(bundle, quarter_turns)
+    parts = (_thermal_parts if frame.sensor == "thermal" else _camera_parts)(bundle, quarter_turns)
+    if is_low_resolution(frame):
+        parts = replace(parts, fewest_pixels=math.inf)
     return Pipeline(parts, Seat(config.vision, quarter_turns))
 
 
@@ -34,11 +40,15 @@ def _camera_parts(bundle: Bundle, quarter_turns: int) -> Parts:
         finder=FaceDetector(bundle.net("camera_detector"), quarter_turns),
         tracker=LastPlaceTracker(),
         fitter=Landmarker(bundle.net("camera_landmarks")),
-        judge=EyeJudge(bundle.net("camera_eye"), CAMERA_EYE_WINDOW, standardise, believe.closed),
+        judge=camera_eye_judge(bundle),
         too_dark=_too_dark,
         believe=believe,
         fewest_pixels=14,
     )
+
+
+def camera_eye_judge(bundle: Bundle) -> EyeJudge:
+    return EyeJudge(bundle.net("camera_eye"), CAMERA_EYE_WINDOW, standardise, bundle.manifest.camera.closed)
 
 
 def _too_dark(picture: Array) -> bool:
@@ -49,7 +59,9 @@ def _too_dark(picture: Array) -> bool:
 
 def _thermal_parts(bundle: Bundle, quarter_turns: int) -> Parts:
     believe = bundle.manifest.thermal
-    dictionary = Dictionary(bundle.table("eye_words"), bundle.table("other_words"), bundle.manifest.word_threshold)
+    dictionary = Dictionary(
+        bundle.table("eye_words"), bundle.table("other_words"), bundle.manifest.word_threshold
+    )
     return Parts(
         prepare=lambda pixels: pixels.astype(np.float32),
         finder=ThermalSearch(WordFinder(bundle.table("vhdr"), dictionary), quarter_turns),

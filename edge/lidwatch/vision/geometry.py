@@ -16,7 +16,7 @@ LEVELS_PER_DEVIATION = 36
 
 
 class Place(NamedTuple):
-    """A local frame. `axis` runs towards the eye on the picture's right and is about one eye distance long."""
+    """A local frame. `axis` runs towards the eye on the picture's right, and is one eye distance long."""
 
     centre: complex
     axis: complex
@@ -65,6 +65,13 @@ class Upright:
 
 def middle_of(picture: Array) -> complex:
     return complex(picture.shape[1] - 1, picture.shape[0] - 1) / 2
+
+
+def upright_offset(point: complex, picture: Array, quarter_turns: int) -> complex:
+    """From the middle of the picture set upright, as shares of its width and height."""
+    offset = (point - middle_of(picture)) * 1j**quarter_turns
+    height, width = picture.shape[1::-1] if quarter_turns % 2 else picture.shape[:2]
+    return complex(offset.real / width, offset.imag / height)
 
 
 def cut(picture: Array, place: Place, window: Window, mirror: bool = False) -> Array:

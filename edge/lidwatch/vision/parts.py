@@ -6,14 +6,16 @@ from typing import NamedTuple, Protocol
 from lidwatch.arrays import Array
 from lidwatch.vision.geometry import Place
 
+DEGREES_PER_UNIT = 45.0  # of a net's angles
+
 
 class Face(NamedTuple):
     confidence: float
     place: Place  # where to look for it in the next frame
     eyes: tuple[complex, complex]
-    yaw: float | None = None  # degrees
-    pitch: float | None = None
-    mouth_opening: float | None = None  # the gap between the lips, in eye distances
+    yaw: float  # degrees, towards the picture's right
+    pitch: float  # degrees, upwards
+    mouth_opening: float  # the gap between the lips, in eye distances
 
 
 Check = Callable[[Sequence[Place]], Face | None]

@@ -13,7 +13,9 @@ from lidwatch.vision.observation import Observation
 from lidwatch.vision.parts import Face, Finder, Fitter, Tracker
 from lidwatch.vision.seat import Seat
 
-SEARCH_EVERY_S = 1.0
+CHECK_EVERY_S = 1.0  # that the face being followed is the driver's
+EAGER_S = 2.0  # for this long after a loss every frame is searched
+IDLE_SEARCH_EVERY_S = 0.2
 MAX_FITS = 3
 SETTLED = 0.12  # a fit that moves less than this many eye distances needs no second look
 HOPELESS = 0.03
@@ -36,6 +38,7 @@ class Pipeline:
         self._parts, self._seat = parts, seat
         self._place: Place | None = None
         self._searched_at = -math.inf
+        self._eager_until: float | None = None
 
     def observe(self, frame: Frame) -> Observation:
         parts = self._parts
@@ -55,9 +58,11 @@ class Pipeline:
         parts = self._parts
         followed = None
         if self._place:
-            followed = self._settle(picture, parts.tracker.predict(picture, self._place), parts.believe.keep_face)
+            followed = self._settle(
+                picture, parts.tracker.predict(picture, self._place), parts.believe.keep_face
+            )
         face = followed
-        if followed is None or t - self._searched_at >= SEARCH_EVERY_S:
+        if self._search_is_due(t, following=followed is not None):
             self._searched_at = t
             found = parts.finder.search(picture, lambda guesses: self._best_claim(picture, t, guesses))
             if found and (followed is None or self._displaces(found, followed, picture, t)):
@@ -67,6 +72,12 @@ class Pipeline:
             self._seat.take(face.place, t, followed=face is followed)
             parts.tracker.remember(picture, face.place)
         return face
+
+    def _search_is_due(self, t: float, following: bool) -> bool:
+        if following or self._eager_until is None:
+            self._eager_until = t + EAGER_S
+        pause = CHECK_EVERY_S if following else 0 if t < self._eager_until else IDLE_SEARCH_EVERY_S
+        return t - self._searched_at >= pause
 
     def _displaces(self, found: Face, followed: Face, picture: Array, t: float) -> bool:
         if _same_head(found.place, followed.place):

@@ -3,7 +3,7 @@
 import csv
 import zipfile
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import cv2
@@ -11,7 +11,10 @@ import numpy as np
 
 from lidwatch.arrays import Array
 from lidwatch.sources.frame import Frame
-from lidwatch.sources.recording import read_recording
+from lidwatch.sources.npz import read_npz
+from lidwatch.sources.video import read_video
+from lidwatch.vision.eyes import CAMERA_EYE_WINDOW
+from lidwatch.vision.geometry import Place
 
 Row = dict[str, str]
 
@@ -29,6 +32,9 @@ TRAINING_CLIPS = (
     # Nothing says who is in which Lepton clip, so these go by a block of neighbouring numbers.
     *(f"lepton/c{number:02}" for number in (0, *range(11, 49), *range(80, 90))),
 )
+THERMAL_PORTRAITS = ("thermal-puj", "thermal-mendeley")
+HELD_OUT_STILLS = 10  # every tenth FairFace and LFW picture
+HELD_OUT_MRL = 4  # every fourth person
 
 
 @dataclass(frozen=True)
@@ -36,6 +42,7 @@ class Label:
     eyes: tuple[complex, complex]
     state: str
     yawn: bool
+    blink: str
 
 
 @dataclass(frozen=True)
@@ -46,19 +53,33 @@ class Clip:
     expect: str
     note: str
     start_s: float | None
-
-    @property
-    def trained_on(self) -> bool:
-        return self.name.startswith(TRAINING_CLIPS)
+    trained_on: bool
+    mirrored: bool = False  # as in a right-hand-drive car
 
     def frames(self) -> Iterator[Frame]:
-        return read_recording(self.path)
+        frames = read_npz(self.path, None) if self.path.suffix == ".npz" else read_video(self.path, None)
+        return (
+            replace(frame, pixels=cv2.flip(frame.pixels, 1)) if self.mirrored else frame for frame in frames
+        )
 
     def labels(self) -> dict[int, Label]:
+        labels = self._stored_labels()
+        if not self.mirrored:
+            return labels
+        edge = next(self.frames()).pixels.shape[1] - 1
+        return {
+            index: replace(label, eyes=(edge - label.eyes[1].conjugate(), edge - label.eyes[0].conjugate()))
+            for index, label in labels.items()
+        }
+
+    def _stored_labels(self) -> dict[int, Label]:
         path = self.path.with_suffix(".csv")
         return {
             int(row["frame"]): Label(
-                (point(row, "x1", "y1"), point(row, "x2", "y2")), row["state"], row["yawn"] == "1"
+                (point(row, "x1", "y1"), point(row, "x2", "y2")),
+                row["state"],
+                row["yawn"] == "1",
+                row["blink"],
             )
             for row in (read_rows(path) if path.exists() else [])
             if row["x1"] and row["x2"]
@@ -66,8 +87,8 @@ class Clip:
 
 
 class Corpus:
-    def __init__(self, root: Path) -> None:
-        self.root = root
+    def __init__(self, root: Path, training_clips: tuple[str, ...] = TRAINING_CLIPS) -> None:
+        self.root, self._training_clips = root, training_clips
 
     def clips(self, prefix: str | tuple[str, ...] = "", trained_on: bool | None = None) -> list[Clip]:
         clips = [
@@ -78,21 +99,33 @@ class Corpus:
                 expect=row["expect"],
                 note=row["note"],
                 start_s=float(row["start_s"]) if row["start_s"] else None,
+                trained_on=row["file"].startswith(self._training_clips),
             )
             for row in read_rows(self.root / "clips" / "index.csv")
         ]
-        return [clip for clip in clips if clip.name.startswith(prefix) and trained_on in (None, clip.trained_on)]
+        return [
+            clip for clip in clips if clip.name.startswith(prefix) and trained_on in (None, clip.trained_on)
+        ]
 
     def stills(self, name: str) -> dict[str, Array]:
         """Grey pictures by file name."""
         with zipfile.ZipFile(self.root / "stills" / name / "images.zip") as archive:
             return {
-                member: np.asarray(cv2.imdecode(np.frombuffer(archive.read(member), np.uint8), cv2.IMREAD_GRAYSCALE))
+                member: np.asarray(
+                    cv2.imdecode(np.frombuffer(archive.read(member), np.uint8), cv2.IMREAD_GRAYSCALE)
+                )
                 for member in archive.namelist()
             }
 
-    def still_labels(self, name: str) -> list[Row]:
-        return read_rows(self.root / "stills" / name / "labels.csv")
+    def infrared_eyes(self, trained_on: bool) -> tuple[Array, Array, Array]:
+        """MRL's pictures, whether each is open, and whether it is behind glasses."""
+        with np.load(self.root / "stills" / "mrl" / "eyes.npz") as mrl:
+            kept = (mrl["subject"].astype(int) % HELD_OUT_MRL != 0) == trained_on
+            return mrl["images"][kept], mrl["open"][kept], mrl["glasses"][kept]
+
+    def still_labels(self, name: str, trained_on: bool | None = None) -> list[Row]:
+        rows = read_rows(self.root / "stills" / name / "labels.csv")
+        return [row for index, row in enumerate(rows) if trained_on in (None, index % HELD_OUT_STILLS != 0)]
 
 
 def read_rows(path: Path) -> list[Row]:
@@ -102,3 +135,9 @@ def read_rows(path: Path) -> list[Row]:
 
 def point(row: Row, x: str, y: str) -> complex:
     return complex(float(row[x]), float(row[y]))
+
+
+def close_up_place(picture: Array) -> Place:
+    """Where the eye is in a picture of one eye alone."""
+    height, width = picture.shape
+    return Place(complex(width / 2, height * 0.54), width * 0.95 / CAMERA_EYE_WINDOW.span)

@@ -1,5 +1,7 @@
 """The measures that docs/results.md reports, over clips that have been replayed."""
 
+import math
+from itertools import groupby
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -15,7 +17,7 @@ THERMAL_HIT_PX = 5
 
 class Score(NamedTuple):
     value: float
-    count: int  # of the frames, eyes or clips behind it
+    basis: int  # how many frames, eyes or clips stand behind it
 
 
 @dataclass(frozen=True)
@@ -24,22 +26,31 @@ class Replay:
     reports: list[Report]
 
     def labelled(self) -> Iterator[tuple[Report, Label]]:
-        return ((self.reports[index], label) for index, label in self.clip.labels().items() if index < len(self.reports))
+        return (
+            (self.reports[index], label)
+            for index, label in self.clip.labels().items()
+            if index < len(self.reports)
+        )
 
     def first_sleep_alert(self) -> float | None:
         return next((report.t for report in self.reports if report.status.alert in SLEEP_ALERTS), None)
 
 
-def replay(clips: Iterable[Clip], bundle: Bundle) -> list[Replay]:
-    return [
-        Replay(clip, [replace(report, frame=None) for report in reports(clip.frames(), Config(), bundle)])
-        for clip in clips
-    ]
+def replay(clip: Clip, bundle: Bundle) -> Replay:
+    return Replay(clip, [replace(report, frame=None) for report in reports(clip.frames(), Config(), bundle)])
+
+
+def _ratio(part: float, whole: float) -> float:
+    return part / whole if whole else math.nan
+
+
+def f1(hits: int, misses: int, false: int, basis: int) -> Score:
+    return Score(_ratio(2 * hits, 2 * hits + misses + false), basis)
 
 
 def share(outcomes: Iterable[bool]) -> Score:
     listed = list(outcomes)
-    return Score(sum(listed) / len(listed), len(listed))
+    return Score(_ratio(sum(listed), len(listed)), len(listed))
 
 
 def _labelled(replays: Sequence[Replay]) -> list[tuple[Report, Label]]:
@@ -61,8 +72,25 @@ def closed_f1(replays: Sequence[Replay]) -> Score:
         for report, label in _labelled(replays)
         if label.state in ("open", "closed")
     ]
-    hits = calls.count((True, True))
-    return Score(2 * hits / (2 * hits + calls.count((True, False)) + calls.count((False, True))), len(calls))
+    return f1(calls.count((True, True)), calls.count((False, True)), calls.count((True, False)), len(calls))
+
+
+def blink_f1(replays: Sequence[Replay]) -> Score:
+    """Each run of closed frames may claim one labelled blink that it overlaps."""
+    hits = runs = blinks = 0
+    for one in replays:
+        blink_at = {index: label.blink for index, label in one.clip.labels().items() if label.blink}
+        unclaimed = set(blink_at.values())
+        blinks += len(unclaimed)
+        for closed, run in groupby(one.reports, lambda report: report.status.state == "closed"):
+            if closed:
+                runs += 1
+                if overlapped := [
+                    blink for report in run if (blink := blink_at.get(report.index)) in unclaimed
+                ]:
+                    unclaimed.remove(overlapped[0])
+                    hits += 1
+    return f1(hits, blinks - hits, runs - hits, blinks)
 
 
 def both_eyes_within(report: Report, truth: tuple[complex, complex], limit: float) -> bool:
@@ -82,7 +110,7 @@ def thermal_eye_f1(replays: Sequence[Replay]) -> Score:
         hits += sum(any(abs(eye - truth) <= THERMAL_HIT_PX for eye in eyes) for truth in label.eyes)
         found += len(eyes)
         true += 2
-    return Score(2 * hits / (found + true), true)
+    return f1(hits, true - hits, found - hits, true)
 
 
 def on_the_driver(replays: Sequence[Replay]) -> Score:
@@ -98,9 +126,13 @@ def on_the_driver(replays: Sequence[Replay]) -> Score:
 def elsewhere(replays: Sequence[Replay]) -> Score:
     outcomes = []
     for one in replays:
-        places = [(sum(label.eyes) / 2, abs(label.eyes[1] - label.eyes[0])) for label in one.clip.labels().values()]
+        places = [
+            (sum(label.eyes) / 2, abs(label.eyes[1] - label.eyes[0])) for label in one.clip.labels().values()
+        ]
         outcomes += [
-            any(all(abs(eye - centre) > 3 * distance for centre, distance in places) for eye in _found(report))
+            any(
+                all(abs(eye - centre) > 3 * distance for centre, distance in places) for eye in _found(report)
+            )
             for report in one.reports
         ]
     return share(outcomes)

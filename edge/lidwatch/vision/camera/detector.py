@@ -52,7 +52,9 @@ def _peaks(net: Net, thumbnail: Array) -> list[tuple[float, Place]]:
     heads = net(even_contrast(thumbnail))
     heat = heads["face"][:, :, 0]
     found = []
-    for row, column in zip(*np.nonzero((heat > MIN_LOGIT) & (heat == cv2.dilate(heat, np.ones((3, 3))))), strict=True):
+    for row, column in zip(
+        *np.nonzero((heat > MIN_LOGIT) & (heat == cv2.dilate(heat, np.ones((3, 3))))), strict=True
+    ):
         shift_x, shift_y, log_size, roll = heads["place"][row, column].tolist()
         centre = complex(column + shift_x, row + shift_y) * STRIDE - (0.5 + 0.5j)
         axis = TYPICAL_SIZE * cmath.exp(complex(log_size, roll))

@@ -7,12 +7,11 @@ import numpy as np
 from lidwatch.arrays import Array
 from lidwatch.vision.geometry import Place, Window, cut, standardise
 from lidwatch.vision.net import Net, sigmoid
-from lidwatch.vision.parts import Face
+from lidwatch.vision.parts import DEGREES_PER_UNIT, Face
 
 FACE_WINDOW = Window(64, 64, span=2.6)
 # Both eyes, then both mouth corners, of an average face. The net gives the departure from it.
 MEAN_POINTS = np.array([-0.47 - 0.37j, 0.47 - 0.37j, -0.4 + 0.69j, 0.4 + 0.69j])
-DEGREES_PER_UNIT = 45.0
 
 
 def face_place(points: Sequence[complex]) -> Place:

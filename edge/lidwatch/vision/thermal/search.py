@@ -1,6 +1,6 @@
 """Searches a thermal frame with the visual words, trying other readings of it when the plain one fails."""
 
-import itertools
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import cv2
@@ -34,19 +34,27 @@ class ThermalSearch:
     def __init__(self, words: WordFinder, quarter_turns: int) -> None:
         self._words, self._quarter_turns = words, quarter_turns
         self._last_good = READINGS[0]
-        # An empty seat costs one reading a frame: the one that last worked and each of the others, by turns.
-        self._turns = itertools.cycle(part for other in READINGS for part in (None, other))
-        self._first = True
+        self._misses: int | None = None
+
+    def _readings(self) -> Sequence[Reading]:
+        """All of them at first, as a still has no second frame. After that, one in each search."""
+        if self._misses is None:
+            return READINGS
+        others = [reading for reading in READINGS if reading != self._last_good]
+        return [others[self._misses // 2 % len(others)] if self._misses % 2 else self._last_good]
 
     def search(self, picture: Array, check: Check) -> Face | None:
-        readings = READINGS if self._first else (self._last_good,) if self._found else (next(self._turns) or self._last_good,)
-        self._first = self._found = False
-        for reading in readings:
-            upright = Upright(_resized(picture, reading.long_side), (self._quarter_turns + reading.quarter_turns) % 4, picture)
+        for reading in self._readings():
+            upright = Upright(
+                _resized(picture, reading.long_side),
+                (self._quarter_turns + reading.quarter_turns) % 4,
+                picture,
+            )
             clusters = self._words.find(stretch(upright.picture, reading.skip_hottest))
             if face := check([upright.in_frame(guess) for guess in pair_up(clusters)]):
-                self._last_good, self._found = reading, True
+                self._last_good, self._misses = reading, 0
                 return face
+        self._misses = (self._misses or 0) + 1
         return None
 
 

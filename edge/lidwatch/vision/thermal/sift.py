@@ -36,7 +36,7 @@ def describe(picture: Array, rows: Array, columns: Array) -> Array:
     descriptors = descriptors.reshape(len(rows), 16 * BINS)
     np.minimum(descriptors, CLIP * _lengths(descriptors), out=descriptors)
     descriptors *= SCALE / _lengths(descriptors)
-    return cv2.convertScaleAbs(descriptors)
+    return np.asarray(cv2.convertScaleAbs(descriptors))
 
 
 def _lengths(descriptors: Array) -> Array:
@@ -46,7 +46,9 @@ def _lengths(descriptors: Array) -> Array:
 def _cell_histograms(picture: Array) -> Array:
     height, width = picture.shape[0] // STRIDE, picture.shape[1] // STRIDE
     picture = picture[: height * STRIDE, : width * STRIDE]
-    strength, angle = cv2.cartToPolar(cv2.Sobel(picture, cv2.CV_32F, 1, 0), cv2.Sobel(picture, cv2.CV_32F, 0, 1))
+    strength, angle = cv2.cartToPolar(
+        cv2.Sobel(picture, cv2.CV_32F, 1, 0), cv2.Sobel(picture, cv2.CV_32F, 0, 1)
+    )
     # The root keeps a face's faint features from vanishing beside its outline.
     planes = _BIN_SHARES.take(cv2.convertScaleAbs(angle, alpha=255 / (2 * np.pi)), axis=0)
     planes *= cv2.sqrt(strength)[:, :, None]

@@ -1,4 +1,4 @@
-"""The thermal nets' inputs. Both are local, so neither the unit of heat nor a hot object elsewhere matters."""
+"""The thermal nets' inputs. Both are local, so neither the unit nor a hot object elsewhere matters."""
 
 import cv2
 import numpy as np
@@ -6,12 +6,12 @@ import numpy as np
 from lidwatch.arrays import Array
 from lidwatch.vision.geometry import Window
 
-FACE_WINDOW = Window(40, 40, span=3.2)
+FACE_WINDOW = Window(40, 40, span=3.6)
 
 
 def face_view(heat: Array) -> Array:
     """Compresses around the temperature in the middle, to show skin detail and the outline at once."""
-    middle = np.sort(heat[12:32:2, 11:29:2], axis=None)
+    middle = np.sort(heat[10:30:2, 11:29:2], axis=None)
     skin, spread = middle[55], middle[80] - middle[35] + 1e-3
     return _compress(heat - skin, 1.5 * spread)
 

@@ -10,7 +10,7 @@ from lidwatch.vision.thermal import sift
 from lidwatch.vision.thermal.clusters import Cluster, cluster_points
 from lidwatch.vision.thermal.vhdr import warm_mask
 
-BEST_POINTS = 60
+BEST_POINTS = 40
 FAR = 2**20  # the distance given to points outside the mask
 _GAP_FILLER = np.ones((7, 7), np.uint8)
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
@@ -22,13 +22,20 @@ class Dictionary(NamedTuple):
     threshold: int  # squared distances from the eye words beyond this are no eye
 
 
-def squared_distances(descriptors: Array, words: Array) -> Array:
-    """Words x descriptors. Every term is an integer below 2**24, so float32 is exact, and fast."""
-    points, centres = descriptors.astype(np.float32), words.astype(np.float32)
-    distances = (-2 * centres) @ points.T
-    distances += np.einsum("ij,ij->i", centres, centres)[:, None]
-    distances += np.einsum("ij,ij->i", points, points)
-    return np.asarray(distances)
+def nearest_word_distances(descriptors: Array, *dictionaries: Array) -> list[Array]:
+    """Each descriptor's squared distance from the nearest word, for each set of words.
+
+    Every term is an integer below 2**24, so a float32 product is exact, and far faster than an integer one.
+    """
+    points = descriptors.astype(np.float32)
+    own_lengths = np.einsum("ij,ij->i", points, points)
+    nearest = []
+    for words in dictionaries:
+        centres = words.astype(np.float32)
+        products = (-2 * centres) @ points.T
+        products += np.einsum("ij,ij->i", centres, centres)[:, None]
+        nearest.append((products.min(axis=0) + own_lengths).astype(np.int32))
+    return nearest
 
 
 def search_mask(stretched: Array) -> Array:
@@ -40,7 +47,6 @@ def search_mask(stretched: Array) -> Array:
 class WordFinder:
     def __init__(self, tone_table: Array, dictionary: Dictionary) -> None:
         self._tone_table, self._dictionary = tone_table, dictionary
-        self._words = np.vstack([dictionary.eye_words, dictionary.other_words])
 
     def find(self, stretched: Array) -> list[Cluster]:
         """Eye-like spots in an 8-bit picture, the best first."""
@@ -49,8 +55,9 @@ class WordFinder:
         if not len(rows):
             return []
         descriptors = sift.describe(cv2.LUT(stretched, self._tone_table), rows, columns)
-        distances = squared_distances(descriptors, self._words)
-        to_eye, to_other = (part.min(axis=0) for part in np.split(distances, [len(self._dictionary.eye_words)]))
+        to_eye, to_other = nearest_word_distances(
+            descriptors, self._dictionary.eye_words, self._dictionary.other_words
+        )
 
         distance_map = np.full(mask.shape, FAR, np.float32)
         distance_map[rows, columns] = to_eye - to_other
@@ -58,4 +65,6 @@ class WordFinder:
         eroded = cv2.dilate(distance_map, _NEIGHBOURS)[rows, columns]
         kept = np.flatnonzero((eroded < FAR) & (to_eye <= self._dictionary.threshold))
         best = kept[np.argsort(eroded[kept], kind="stable")[:BEST_POINTS]]
-        return cluster_points(sift.grid_to_pixels(columns[best]) + 1j * sift.grid_to_pixels(rows[best]), eroded[best])
+        return cluster_points(
+            sift.grid_to_pixels(columns[best]) + 1j * sift.grid_to_pixels(rows[best]), eroded[best]
+        )

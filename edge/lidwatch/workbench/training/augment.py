@@ -57,6 +57,13 @@ class Augmenter(random.Random):
         strength = self.random() ** 2 * (1.5 + 6 * gain)
         return cv2.addWeighted(lit, 1, noise, strength, self.uniform(0, 20), dtype=cv2.CV_8U)
 
+    def compress(self, view: Array) -> Array:
+        """Now and then, the blocks and smears of a video codec."""
+        if not self.chance(0.2):
+            return view
+        _, encoded = cv2.imencode(".jpg", view, [cv2.IMWRITE_JPEG_QUALITY, self.randrange(35, 85)])
+        return np.asarray(cv2.imdecode(encoded, cv2.IMREAD_GRAYSCALE))
+
     def blob(self, shape: tuple[int, ...], centre: complex, radii: complex, softness: int = 3) -> Array:
         """A soft elliptical mask, from 0 to 1."""
         mask = np.zeros(shape, np.float32)
@@ -64,7 +71,9 @@ class Augmenter(random.Random):
         cv2.ellipse(mask, box, (1.0,), -1)
         return cv2.blur(mask, (softness, softness))
 
-    def cover(self, view: Array, centre: complex, radii: complex, level: float, opacity: float = 1.0) -> Array:
+    def cover(
+        self, view: Array, centre: complex, radii: complex, level: float, opacity: float = 1.0
+    ) -> Array:
         """Puts something of about this brightness in front of the view: a hand, a lens, a reflection."""
         surface = level * (1 + self.field(view.shape, self.choice((3, 8))) * self.uniform(0, 0.2))
         return blend(view, surface, self.blob(view.shape, centre, radii) * opacity)

@@ -9,8 +9,6 @@ from lidwatch.vision.camera.landmarks import face_place
 from lidwatch.vision.geometry import Place, grey
 from lidwatch.workbench.corpus import Corpus, Row, point
 
-HELD_OUT_EVERY = 10  # every tenth FairFace and LFW picture stays out of training
-
 
 @dataclass(frozen=True)
 class Portrait:
@@ -25,18 +23,24 @@ def landmark(row: Row, name: str) -> complex:
     return point(row, f"{name}_x", f"{name}_y")
 
 
+def _eye_centre(row: Row, number: int) -> complex:
+    """Some data sets mark the pupil and others the middle of the corners; this lies between the two."""
+    corners = (landmark(row, f"eye{number}_outer") + landmark(row, f"eye{number}_inner")) / 2
+    return 0.4 * corners + 0.6 * landmark(row, f"iris{number}")
+
+
 def still_portraits(corpus: Corpus, name: str) -> list[Portrait]:
     pictures = corpus.stills(name)
     portraits = []
-    for index, row in enumerate(corpus.still_labels(name)):
-        if index % HELD_OUT_EVERY and row["yaw"]:
-            eyes = ((landmark(row, f"eye{n}_outer") + landmark(row, f"eye{n}_inner")) / 2 for n in (1, 2))
+    for row in corpus.still_labels(name, trained_on=True):
+        if row["yaw"]:
+            eyes = (_eye_centre(row, number) for number in (1, 2))
             points = (*eyes, landmark(row, "mouth1"), landmark(row, "mouth2"))
             portraits.append(Portrait(pictures[row["file"]], points, face_place(points), row))
     return portraits
 
 
-def video_portraits(corpus: Corpus, folder: str) -> list[Portrait]:
+def video_portraits(corpus: Corpus, folder: str | tuple[str, ...]) -> list[Portrait]:
     portraits = []
     for clip in corpus.clips(folder, trained_on=True):
         labels = clip.labels()
@@ -48,7 +52,9 @@ def video_portraits(corpus: Corpus, folder: str) -> list[Portrait]:
             if abs(right - left) > 0.6 * usual:
                 down = 1.12j * usual * (right - left) / abs(right - left)
                 place = face_place((left, right, left + down, right + down))
-                portraits.append(Portrait(grey(frame.pixels), (left, right), place, state=labels[index].state))
+                portraits.append(
+                    Portrait(grey(frame.pixels), (left, right), place, state=labels[index].state)
+                )
     return portraits
 
 

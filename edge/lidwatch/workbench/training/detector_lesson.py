@@ -16,7 +16,6 @@ from lidwatch.workbench.training.network import ConvNet, Heads, Layer, distance_
 
 SIDE = 72
 SCENE = Window(SIDE, SIDE, span=SIDE)  # so a scene's axis is one of its pixels
-MIDDLE = (SIDE - 1) / 2 * (1 + 1j)
 CELLS = np.arange(SIDE // STRIDE) + 1j * np.arange(SIDE // STRIDE)[:, None]
 
 
@@ -26,7 +25,8 @@ class DetectorLesson:
 
     def __init__(self, corpus: Corpus, random: Augmenter) -> None:
         self.net = ConvNet(
-            [Layer(12, 2), Layer(24, 2), Layer(32, 2), Layer(32), Layer(32), Layer(32)], {"face": 1, "place": 4}
+            [Layer(12, 2), Layer(24, 2), Layer(32, 2), Layer(32), Layer(32), Layer(32)],
+            {"face": 1, "place": 4},
         )
         self._data = CameraData(corpus)
         self._random = random
@@ -39,7 +39,9 @@ class DetectorLesson:
         )
         kind = random.choices(("pasted", "whole", "decoy"), (5, 3, 2))[0]
         if kind == "whole":
-            scene = _framed(random.choice(random.choices((data.lfw, data.zju, data.cabins), (6, 1, 2))[0]), face)
+            scene = _framed(
+                random.choice(random.choices((data.lfw, data.zju, data.cabins), (6, 1, 2))[0]), face
+            )
         else:
             # Decoys are pasted in the same way, so that a seam is no sign of a face.
             inset = _framed(random.choice(data.fairface), face) if kind == "pasted" else self._scenery()
@@ -70,7 +72,9 @@ class DetectorLesson:
 def _framed(portrait: Portrait, face: Place) -> Array:
     """The scene in which the portrait's face lies at `face`."""
     pixel = portrait.place.axis / face.axis
-    return cut(portrait.picture, Place(portrait.place.centre + (MIDDLE - face.centre) * pixel, pixel), SCENE)
+    return cut(
+        portrait.picture, Place(portrait.place.centre + (SCENE.middle - face.centre) * pixel, pixel), SCENE
+    )
 
 
 def _target(face: Place | None) -> Array:

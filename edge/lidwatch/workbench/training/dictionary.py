@@ -12,13 +12,12 @@ from lidwatch.arrays import Array
 from lidwatch.vision.geometry import Place, Window, cut
 from lidwatch.vision.thermal import sift
 from lidwatch.vision.thermal.vhdr import stretch, vhdr_table
-from lidwatch.vision.thermal.words import Dictionary, search_mask, squared_distances
+from lidwatch.vision.thermal.words import Dictionary, nearest_word_distances, search_mask
 from lidwatch.workbench.training.augment import Augmenter
 from lidwatch.workbench.training.thermal_data import ThermalFace, put_on_glasses, rewarm
 
-EYE_WORDS, OTHER_WORDS = 48, 64
+EYE_WORDS, OTHER_WORDS = 16, 24  # more find no more eyes, and cost time
 SCENE = Window(110, 110, span=110)
-MIDDLE = (SCENE.width - 1) / 2 * (1 + 1j)
 MAD_TO_SIGMA = 1.4826
 
 
@@ -33,10 +32,14 @@ def build_dictionary(any_face: Callable[[], ThermalFace], random: Augmenter, pic
     table = vhdr_table()
     on_eyes, elsewhere = zip(*(_describe(any_face(), table, random) for _ in range(pictures)), strict=True)
     eye_words, other_words = (
-        np.round(KMeans(count, n_init=1, random_state=random.getrandbits(32)).fit(np.vstack(rows).astype(np.float32)).cluster_centers_).astype(np.uint8)
+        np.round(
+            KMeans(count, n_init=1, random_state=random.getrandbits(32))
+            .fit(np.vstack(rows).astype(np.float32))
+            .cluster_centers_
+        ).astype(np.uint8)
         for count, rows in ((EYE_WORDS, on_eyes), (OTHER_WORDS, elsewhere))
     )
-    nearest = squared_distances(np.vstack(on_eyes), eye_words).min(axis=0)
+    [nearest] = nearest_word_distances(np.vstack(on_eyes), eye_words)
     return Dictionary(eye_words, other_words, outlier_threshold(nearest, "mad"))
 
 
@@ -46,7 +49,8 @@ def _describe(face: ThermalFace, table: Array, random: Augmenter) -> tuple[Array
     mirror = random.chance(0.5)
     scene = cut(face.heat, Place(face.place.centre, face.place.axis / axis), SCENE, mirror)
     axis = axis.conjugate() if mirror else axis
-    eyes = (MIDDLE - axis / 2, MIDDLE + axis / 2)
+    across = axis * abs(face.eyes[1] - face.eyes[0]) / face.size
+    eyes = (SCENE.middle - across / 2, SCENE.middle + across / 2)
     if not face.glasses and random.chance(0.1):
         scene = put_on_glasses(random, scene, eyes, abs(axis))
     stretched = stretch(rewarm(random, scene, strength=0.5) * 1000)
@@ -56,5 +60,7 @@ def _describe(face: ThermalFace, table: Array, random: Augmenter) -> tuple[Array
     warm = sift.grid_to_pixels(columns) + 1j * sift.grid_to_pixels(rows)
     warm = warm[np.abs(warm[:, None] - np.array(eyes)).min(axis=1) > 0.35 * abs(axis)]
     points = np.concatenate([on_eyes, random.choices(warm.tolist(), k=16)])
-    descriptors = sift.describe(cv2.LUT(stretched, table), sift.pixels_to_grid(points.imag), sift.pixels_to_grid(points.real))
+    descriptors = sift.describe(
+        cv2.LUT(stretched, table), sift.pixels_to_grid(points.imag), sift.pixels_to_grid(points.real)
+    )
     return descriptors[: len(on_eyes)], descriptors[len(on_eyes) :]

@@ -82,7 +82,9 @@ class _Graph:
         weights = layer.weight.detach().permute(0, 2, 3, 1).numpy()
         scales = np.maximum(np.abs(weights).max(axis=(1, 2, 3)), 1e-4) / 127
         kernel = self._constant(np.round(weights / scales[:, None, None, None]).astype(np.int8))
-        bias = self._constant(np.round(layer.bias.detach().numpy() / (scales * source.scale)).astype(np.int32))
+        bias = self._constant(
+            np.round(layer.bias.detach().numpy() / (scales * source.scale)).astype(np.int32)
+        )
         self._quantise(kernel, scales.tolist(), 0)
         self._quantise(bias, (scales * source.scale).tolist(), 0)
         stride = layer.stride[0]
@@ -107,8 +109,12 @@ class _Graph:
             inputs=[source.tensor],
             outputs=[output.tensor for output in outputs],
         )
-        codes = [_table(schema.OperatorCodeT, builtinCode=code, deprecatedBuiltinCode=code) for code in OPERATORS]
-        model = _table(schema.ModelT, version=3, operatorCodes=codes, subgraphs=[subgraph], buffers=self._buffers)
+        codes = [
+            _table(schema.OperatorCodeT, builtinCode=code, deprecatedBuiltinCode=code) for code in OPERATORS
+        ]
+        model = _table(
+            schema.ModelT, version=3, operatorCodes=codes, subgraphs=[subgraph], buffers=self._buffers
+        )
         builder = flatbuffers.Builder()
         builder.Finish(model.Pack(builder), file_identifier=b"TFL3")
         return bytes(builder.Output())

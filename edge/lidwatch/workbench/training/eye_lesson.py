@@ -8,20 +8,20 @@ import numpy as np
 from torch import Tensor
 
 from lidwatch.arrays import Array
-from lidwatch.vision.eyes import CAMERA_EYE_WINDOW
+from lidwatch.vision.eyes import CAMERA_EYE_WINDOW as WINDOW
 from lidwatch.vision.geometry import Place, Window, cut, standardise
-from lidwatch.workbench.corpus import Corpus
+from lidwatch.workbench.corpus import Corpus, close_up_place
 from lidwatch.workbench.training.augment import Augmenter, blend
-from lidwatch.workbench.training.camera_data import CameraData, Portrait, landmark
+from lidwatch.workbench.training.camera_data import CameraData, Portrait, landmark, video_portraits
 from lidwatch.workbench.training.lids import lower_lid
 from lidwatch.workbench.training.network import ConvNet, Heads, Layer, distance_loss, logit_loss
 
 UNKNOWN = math.nan
 TYPICAL_GAP = 0.125  # between open lids, in eye distances
 SHUT_BELOW, OPEN_ABOVE = 0.17, 0.5  # apertures; the model-made labels are unreliable in between
-MRL_HELD_OUT_EVERY = 4
-MIDDLE = complex(CAMERA_EYE_WINDOW.width - 1, CAMERA_EYE_WINDOW.height - 1) / 2
-PIXELS_PER_AXIS = CAMERA_EYE_WINDOW.width / CAMERA_EYE_WINDOW.span
+# Cabin clips in which the eyes show, and are open but for blinks. Teaching the net that eyes which cannot be
+# made out are open would make it miss closures.
+PLAINLY_AWAKE = ("cabin/night_woman_051", "cabin/day_man_052")
 
 
 class Eye(NamedTuple):
@@ -34,7 +34,7 @@ class Eye(NamedTuple):
 
 
 class EyeLesson:
-    steps = 30000
+    steps = 40000
     batch_size = 128
 
     def __init__(self, corpus: Corpus, random: Augmenter) -> None:
@@ -53,9 +53,22 @@ class EyeLesson:
             (5, [eye for eye in stills if not eye.visible]),
             (11, [eye for eye in zju if eye.closed == 0]),
             (10, [eye for eye in zju if eye.closed == 1]),
-            (4, [eye for frame in data.cabins for eye in _video_eyes(frame, "awake")]),
+            (
+                3,
+                [
+                    eye
+                    for frame in video_portraits(corpus, PLAINLY_AWAKE)
+                    for eye in _video_eyes(frame, "awake")
+                ],
+            ),
             (14, _infrared_eyes(corpus)),
-            (6, [_close_up(eye, name.startswith("closed")) for name, eye in corpus.stills("colour-eyes").items()]),
+            (
+                6,
+                [
+                    _close_up(eye, name.startswith("closed"))
+                    for name, eye in corpus.stills("colour-eyes").items()
+                ],
+            ),
         )
         self._weights, self._pools = zip(*pools, strict=True)
 
@@ -67,20 +80,24 @@ class EyeLesson:
         else:
             eye = random.choice(self._wide) if kind == "lowered" else self._no_eye()
         place = random.jitter(eye.place, 0.035, 0.1, 0.1)
-        view = cut(eye.picture, place, CAMERA_EYE_WINDOW)
+        view = cut(eye.picture, place, WINDOW)
         if kind == "lowered":
             share = 1.0 if random.chance(0.55) else random.uniform(0.1, 0.6)
-            outer, inner, top, bottom = (MIDDLE + place.to_local(p) * PIXELS_PER_AXIS for p in eye.outline)
+            outer, inner, top, bottom = (
+                WINDOW.middle + place.to_local(p) * WINDOW.pixels_per_axis for p in eye.outline
+            )
             view = lower_lid(view, (outer, inner), top, bottom, share)
             eye = eye._replace(closed=float(share == 1), aperture=eye.aperture * (1 - share))
         view = self._spectacles(view)
-        if random.chance(0.06):
+        if random.chance(0.07):
             view, eye = self._hide(view), Eye(eye.picture, place, visible=0)
         if random.chance(0.5):
             view = cv2.flip(view, 1)
         # Relighting starts from a well-exposed eye, so that few are burnt out or drowned in noise.
         view = cv2.normalize(view, view, random.uniform(0, 50), random.uniform(150, 230), cv2.NORM_MINMAX)
-        return standardise(random.relight(view, blur=1.1)), np.array([eye.visible, eye.closed, eye.aperture])
+        return standardise(random.compress(random.relight(view, blur=1.1))), np.array(
+            [eye.visible, eye.closed, eye.aperture]
+        )
 
     def _no_eye(self) -> Eye:
         random, data = self._random, self._data
@@ -89,27 +106,51 @@ class EyeLesson:
             return Eye(picture, random.anywhere(picture, random.log_uniform(30, 90)), visible=0)
         face = random.choice(random.choices((data.fairface, data.lfw, data.cabins), (3, 2, 1))[0])
         # Foreheads and hair, or cheeks and noses.
-        spot = complex(random.uniform(-0.9, 0.9), random.choice((random.uniform(-1.5, -0.75), random.uniform(0.1, 0.4))))
+        spot = complex(
+            random.uniform(-0.9, 0.9), random.choice((random.uniform(-1.5, -0.75), random.uniform(0.1, 0.4)))
+        )
         return Eye(face.picture, Place(face.place.to_picture(spot), face.place.axis), visible=0)
 
     def _spectacles(self, view: Array) -> Array:
         random = self._random
-        if random.chance(0.1):
+        if random.chance(0.25):
+            # Glasses that have slipped, or a camera above them, put the top rim right across the eye.
+            height = random.uniform(20, 34)
+            top = random.gauss(0, 2) if random.chance(0.6) else random.uniform(-14, -4)
+            centre = WINDOW.middle + complex(random.gauss(0, 3), top + height / 2)
+            box = ((centre.real, centre.imag), (random.uniform(36, 70), height), random.gauss(0, 7))
             rim = np.zeros(view.shape, np.uint8)
-            centre = MIDDLE + random.scatter(3)
-            box = ((centre.real, centre.imag), (random.uniform(28, 42), random.uniform(16, 30)), random.gauss(0, 8))
-            cv2.ellipse(rim, box, (255,), random.choice((1, 1, 2, 3)), cv2.LINE_AA)
-            view = blend(view, np.full_like(view, random.choice((10, 40, 220))), rim * np.float32(random.random() / 255))
+            cv2.ellipse(rim, box, (255,), 2 if top < -4 and random.chance(0.5) else 1, cv2.LINE_AA)
+            skin = float(view.mean())
+            view = blend(view, np.full_like(view, 0.2 * skin), rim * np.float32(random.uniform(0.3, 1) / 255))
+            if random.chance(0.6):  # metal glints along one edge
+                glints = np.clip(random.field(view.shape, 3) + 0.7, 0, 1) * np.roll(
+                    rim, random.choice((-1, 1)), 0
+                )
+                view = blend(
+                    view, np.full_like(view, min(2 * skin, 255)), glints * np.float32(random.random() / 255)
+                )
         if random.chance(0.1):
             radii = complex(random.uniform(1, 5), random.uniform(1, 3))
-            view = random.cover(view, MIDDLE + random.scatter(8), radii, 240, random.uniform(0.2, 0.9))
+            view = random.cover(view, WINDOW.middle + random.scatter(8), radii, 240, random.uniform(0.2, 0.9))
         return view
 
     def _hide(self, view: Array) -> Array:
         random = self._random
+        if random.chance(0.25):  # a fringe, or the peak of a cap
+            rows, _ = np.indices(view.shape)
+            edge = (
+                WINDOW.middle.imag
+                + random.uniform(1.5, 7)
+                + random.field((1, WINDOW.width), 3) * random.uniform(0, 1.5)
+            )
+            strands = (
+                view.mean() * random.uniform(0.1, 0.35) * (1 + 0.25 * random.field((1, WINDOW.width), 1))
+            )
+            return blend(view, strands, np.clip((edge - rows) / 2, 0, 1))
         level = random.choice((random.uniform(0, 40), random.uniform(0.6, 1.4) * view.mean(), 245))
         radii = complex(random.uniform(12, 26), random.uniform(8, 20))
-        return random.cover(view, MIDDLE + random.scatter(1.2), radii, level)
+        return random.cover(view, WINDOW.middle + random.scatter(1.2), radii, level)
 
     def loss(self, heads: Heads, targets: Tensor) -> Tensor:
         return (
@@ -130,25 +171,25 @@ def _still_eye(still: Portrait, number: int) -> Eye | None:
         return Eye(still.picture, place, visible=0)
     if turned_away > 36 or brightness < 0.45:
         return None
-    outline = tuple(landmark(still.row, f"eye{number}_{part}") for part in ("outer", "inner", "top", "bottom"))
+    outline = tuple(
+        landmark(still.row, f"eye{number}_{part}") for part in ("outer", "inner", "top", "bottom")
+    )
     aperture = abs(((outline[3] - outline[2]) / place.axis).imag) / TYPICAL_GAP
     closed = 1 if aperture < SHUT_BELOW else 0 if aperture > OPEN_ABOVE else UNKNOWN
     return Eye(still.picture, place, 1, closed, aperture, outline)
 
 
 def _video_eyes(frame: Portrait, state: str) -> list[Eye]:
-    # An awake driver's unlabelled eye is shut only in a blink.
-    closed, aperture = {"open": (0, UNKNOWN), "closed": (1, 0), "awake": (0.04, UNKNOWN)}.get(state, (UNKNOWN,) * 2)
+    closed, aperture = {"open": (0, UNKNOWN), "closed": (1, 0), "awake": (0.05, UNKNOWN)}.get(
+        state, (UNKNOWN,) * 2
+    )
     return [Eye(frame.picture, Place(eye, frame.place.axis), 1, closed, aperture) for eye in frame.points]
 
 
 def _close_up(picture: Array, closed: bool) -> Eye:
-    height, width = picture.shape
-    place = Place(complex(width / 2, height * 0.54), width * 0.95 / CAMERA_EYE_WINDOW.span)
-    return Eye(picture, place, 1, float(closed), 0 if closed else UNKNOWN)
+    return Eye(picture, close_up_place(picture), 1, float(closed), 0 if closed else UNKNOWN)
 
 
 def _infrared_eyes(corpus: Corpus) -> list[Eye]:
-    with np.load(corpus.root / "stills" / "mrl" / "eyes.npz") as mrl:
-        kept = mrl["subject"].astype(int) % MRL_HELD_OUT_EVERY != 0
-        return [_close_up(eye, not is_open) for eye, is_open in zip(mrl["images"][kept], mrl["open"][kept], strict=True)]
+    pictures, is_open, _ = corpus.infrared_eyes(trained_on=True)
+    return list(map(_close_up, pictures, ~is_open))

@@ -7,16 +7,15 @@ import numpy as np
 from torch import Tensor
 
 from lidwatch.arrays import Array
-from lidwatch.vision.camera.landmarks import DEGREES_PER_UNIT, FACE_WINDOW, MEAN_POINTS
+from lidwatch.vision.camera.landmarks import FACE_WINDOW, MEAN_POINTS
 from lidwatch.vision.geometry import Place, cut, standardise
+from lidwatch.vision.parts import DEGREES_PER_UNIT
 from lidwatch.workbench.corpus import Corpus
 from lidwatch.workbench.training.augment import Augmenter
 from lidwatch.workbench.training.camera_data import CameraData, Portrait, landmark
 from lidwatch.workbench.training.hard_negatives import HardNegatives, Spot
 from lidwatch.workbench.training.network import ConvNet, Heads, Layer, distance_loss, logit_loss
 
-PIXELS_PER_AXIS = FACE_WINDOW.width / FACE_WINDOW.span
-MIDDLE = (FACE_WINDOW.width - 1) / 2 * (1 + 1j)
 NO_FACE = np.array([0] + [math.nan] * 11)
 
 
@@ -33,6 +32,7 @@ class LandmarkLesson:
         self._random = random
         self._negatives = HardNegatives(random, self._non_face)
         stills = self._data.fairface + self._data.lfw
+        self._ears = [_ear(still) for still in stills if abs(_pose(still)[0]) > 0.6]
         self._gaping = [still for still in stills if _pose(still)[2] > 0.25]
 
     def sample(self) -> tuple[Array, Array]:
@@ -59,26 +59,36 @@ class LandmarkLesson:
             edge[:depth] = edge[depth]
         if random.chance(0.3):  # a hand, a phone, a mask, a visor
             radii = complex(random.uniform(5, 17), random.uniform(5, 17))
-            view = random.cover(view, MIDDLE + random.scatter(16), radii, view.mean() * random.uniform(0.1, 1.5))
+            view = random.cover(
+                view, FACE_WINDOW.middle + random.scatter(16), radii, view.mean() * random.uniform(0.1, 1.5)
+            )
         elif random.chance(0.08):  # dark or glaring lenses
             level, opacity = random.choice((15, 30, 230)), random.uniform(0.5, 1)
-            middle = MIDDLE + random.scatter(1.5)
+            middle = FACE_WINDOW.middle + random.scatter(1.5)
             for eye in MEAN_POINTS[:2]:
-                view = random.cover(view, middle + eye * PIXELS_PER_AXIS, 10 + 8j, level, opacity)
+                view = random.cover(view, middle + eye * FACE_WINDOW.pixels_per_axis, 10 + 8j, level, opacity)
         return view
 
     def _non_face(self) -> Spot:
         random, data = self._random, self._data
-        if random.chance(0.75):
+        if random.chance(0.12):
+            picture, ear = random.choice(self._ears)
+            return picture, random.jitter(ear, 0.15, 0.25, 0.5)
+        if random.chance(0.72):
             picture = random.choice(data.seats if random.chance(0.55) else data.rooms)
             return picture, random.anywhere(picture, random.log_uniform(14, 75), roll=0.6)
         # Hair, necks, ears and parts of faces are what a lost tracker slides on to.
         portrait = random.choice(random.choices((data.fairface, data.lfw, data.cabins), (2, 2, 1))[0])
         if random.chance(0.3):
-            part = Place(portrait.place.to_picture(random.scatter(0.5)), portrait.place.axis * random.uniform(0.25, 0.4))
+            part = Place(
+                portrait.place.to_picture(random.scatter(0.5)),
+                portrait.place.axis * random.uniform(0.25, 0.4),
+            )
             return portrait.picture, part
         away = cmath.rect(random.uniform(1.15, 2), random.uniform(0, math.tau))
-        return portrait.picture, Place(portrait.place.to_picture(away), portrait.place.axis * random.uniform(0.6, 1.1))
+        return portrait.picture, Place(
+            portrait.place.to_picture(away), portrait.place.axis * random.uniform(0.6, 1.1)
+        )
 
     def loss(self, heads: Heads, targets: Tensor) -> Tensor:
         self._negatives.mark(heads["face"][targets[:, 0] == 0, 0])
@@ -96,6 +106,14 @@ def _pose(portrait: Portrait) -> list[float]:
         return [math.nan] * 3
     lips = abs(landmark(row, "lip_bottom") - landmark(row, "lip_top")) / portrait.place.size
     return [float(row["yaw"]) / DEGREES_PER_UNIT, float(row["pitch"]) / DEGREES_PER_UNIT, lips]
+
+
+def _ear(portrait: Portrait) -> Spot:
+    """When a driver looks behind, their ear is where their eyes were, and looks a little like one."""
+    assert portrait.row
+    side, outwards = ("side1", -0.3) if float(portrait.row["yaw"]) > 0 else ("side2", 0.3)
+    axis = portrait.place.axis
+    return portrait.picture, Place(landmark(portrait.row, side) + (outwards + 0.15j) * axis, 0.6 * axis)
 
 
 def _target(portrait: Portrait, place: Place, mirror: bool) -> Array:

@@ -6,9 +6,12 @@ import numpy as np
 from lidwatch.arrays import Array
 
 
-def lower_lid(view: Array, corners: tuple[complex, complex], top: complex, bottom: complex, share: float) -> Array:
+def lower_lid(
+    view: Array, corners: tuple[complex, complex], top: complex, bottom: complex, share: float
+) -> Array:
     """Stretches the upper lid, lashes included, over `share` of the eye. Points are in the view's pixels."""
-    rows, columns = np.indices(view.shape, np.float32)
+    grid: Array = np.indices(view.shape, np.float32)
+    rows, columns = grid
     left, right = sorted(corners, key=lambda corner: corner.real)
     along = np.clip((columns[0] - left.real + 1) / (right.real - left.real + 2), 0, 1)
     arch = (4 * along * (1 - along)) ** 0.7

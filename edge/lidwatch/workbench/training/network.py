@@ -34,10 +34,14 @@ class ConvNet(nn.Module):
         channels = 1
         for layer in layers:
             padding = 0 if layer.kernel else 1
-            convolution = nn.Conv2d(channels, layer.channels, layer.kernel or 3, layer.stride, padding, bias=False)
+            convolution = nn.Conv2d(
+                channels, layer.channels, layer.kernel or 3, layer.stride, padding, bias=False
+            )
             self.blocks.append((convolution, nn.BatchNorm2d(layer.channels)))
             channels = layer.channels
-        self.body = nn.Sequential(*(part for block in self.blocks for part in (*block, nn.ReLU(inplace=True))))
+        self.body = nn.Sequential(
+            *(part for block in self.blocks for part in (*block, nn.ReLU(inplace=True)))
+        )
         self.heads = {name: nn.Conv2d(channels, width, 1) for name, width in heads.items()}
         self.head_modules = nn.ModuleList(self.heads.values())
 

@@ -1,26 +1,46 @@
 """The real and drawn thermal faces that the dictionary and the thermal nets learn from."""
 
 import cmath
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 import cv2
 import numpy as np
 
 from lidwatch.arrays import Array
 from lidwatch.emulators.drawn_face import Looks, draw_face
-from lidwatch.vision.geometry import Place
-from lidwatch.workbench.corpus import Corpus
+from lidwatch.emulators.head_turn import turn_head, turned_point
+from lidwatch.vision.geometry import Place, Window, cut
+from lidwatch.workbench.corpus import THERMAL_PORTRAITS, Clip, Corpus, point, read_rows
 from lidwatch.workbench.training.augment import Augmenter, blend
 
 DRAWN_FACES = 2500
+PORTRAIT_EYES = Path(__file__).with_name("portrait_eyes.csv")  # model-labelled
+PORTRAIT = Window(120, 120, span=5.5)
+NOSE_TIP, NOSE_LENGTH = 30, 0.42  # its number among AGH's points; how far it stands out, in eye distances
 
 
 @dataclass(frozen=True)
 class ThermalFace:
     heat: Array  # float32, with the surroundings near 0 and the skin near 1
-    place: Place  # between the eyes, with their distance as its axis
+    eyes: tuple[complex, complex]
+    size: float  # the distance between the eyes, seen from the front
     state: str = ""
     glasses: bool = False
+    yawn: bool = False
+    yaw: float = 0.0
+    pitch: float = 0.0
+
+    @property
+    def place(self) -> Place:
+        across = self.eyes[1] - self.eyes[0]
+        return Place(self.eyes[0] + across / 2, across / abs(across) * self.size)
+
+    def turned(self, yaw: float, pitch: float) -> "ThermalFace":
+        left, right = (turned_point(eye, self.place, yaw, pitch) for eye in self.eyes)
+        heat = turn_head(self.heat, self.place, yaw, pitch)
+        return replace(self, heat=heat, eyes=(left, right), yaw=self.yaw + yaw, pitch=self.pitch + pitch)
 
 
 def unit_heat(pixels: Array) -> Array:
@@ -28,30 +48,66 @@ def unit_heat(pixels: Array) -> Array:
     return np.asarray((pixels - low) / (high - low), np.float32)
 
 
+def _clip_faces(clip: Clip) -> list[ThermalFace]:
+    frames, labels = [frame.pixels for frame in clip.frames()], clip.labels()
+    faces = {
+        index: ThermalFace(
+            unit_heat(frames[index]),
+            label.eyes,
+            abs(label.eyes[1] - label.eyes[0]),
+            label.state,
+            clip.expect == "no_eyes",
+            label.yawn,
+        )
+        for index, label in labels.items()
+    }
+    if (points_path := clip.path.with_suffix(".points.npy")).exists():
+        # These drivers sit at one distance and turn their heads; the people in other clips face the sensor.
+        size = float(np.percentile([face.size for face in faces.values()], 90))
+        noses = np.load(points_path)[:, NOSE_TIP] @ (1, 1j)
+        for index, face in faces.items():
+            face = replace(face, size=size)
+            sideways = face.place.to_local(noses[index]).real / NOSE_LENGTH
+            faces[index] = replace(face, yaw=math.degrees(math.atan(sideways)))
+    return list(faces.values())
+
+
+def _portraits(corpus: Corpus) -> list[ThermalFace]:
+    pictures = {name: corpus.stills(name) for name in THERMAL_PORTRAITS}
+    faces = []
+    for row in read_rows(PORTRAIT_EYES):
+        left, right = point(row, "x1", "y1"), point(row, "x2", "y2")
+        heat = unit_heat(pictures[row["set"]][row["file"]])
+        # Reduced to a Lepton's size once, here.
+        reduced = cut(heat, Place((left + right) / 2, right - left), PORTRAIT)
+        size = PORTRAIT.pixels_per_axis
+        faces.append(ThermalFace(reduced, (PORTRAIT.middle - size / 2, PORTRAIT.middle + size / 2), size))
+    return faces
+
+
 class ThermalData:
     def __init__(self, corpus: Corpus, random: Augmenter) -> None:
         self._random = random
-        self.agh: list[list[ThermalFace]] = []
-        self.lepton: list[list[ThermalFace]] = []
-        self.empty: list[Array] = []
-        for clip in corpus.clips(("agh", "lepton"), trained_on=True):
-            frames = [unit_heat(frame.pixels) for frame in clip.frames()]
-            faces = [
-                ThermalFace(frames[index], Place(sum(label.eyes) / 2, label.eyes[1] - label.eyes[0]), label.state, clip.expect == "no_eyes")
-                for index, label in clip.labels().items()
-            ]
-            if faces:
-                (self.agh if clip.name.startswith("agh") else self.lepton).append(faces)
-            elif clip.expect == "no_face":
-                self.empty += frames
+        self.agh, self.lepton = (
+            [faces for clip in corpus.clips(folder, trained_on=True) if (faces := _clip_faces(clip))]
+            for folder in ("agh", "lepton")
+        )
+        self.empty = [
+            unit_heat(frame.pixels)
+            for clip in corpus.clips("lepton", trained_on=True)
+            if clip.expect == "no_face"
+            for frame in clip.frames()
+        ]
+        self.portraits = _portraits(corpus)
         self.drawn = [_drawn_face(random) for _ in range(DRAWN_FACES)]
 
     def any_face(self, drawn_share: float) -> ThermalFace:
-        """By clip, not by frame: the few long clips would otherwise crowd out the many people in short ones."""
+        """By clip, not by frame: a few long clips would crowd out the many people in short ones."""
         random = self._random
         if random.chance(drawn_share):
             return random.choice(self.drawn)
-        return random.choice(random.choice(self.agh if random.chance(0.35) else self.lepton))
+        clips = random.choices((self.agh, self.lepton, [self.portraits]), (30, 45, 25))[0]
+        return random.choice(random.choice(clips))
 
 
 def _drawn_face(random: Augmenter) -> ThermalFace:
@@ -75,9 +131,10 @@ def _drawn_face(random: Augmenter) -> ThermalFace:
     )
     place = Place(80 + 50j + random.scatter(8), cmath.rect(between(15, 28), random.gauss(0, 0.1)))
     closed = random.chance(0.5)
-    shut = between(0.9, 1.1) if closed else between(-0.15, 0.25)
+    shut = between(0.9, 1.1) if closed else between(-0.15, 0.5)
     pixels = draw_face(looks, place, shut, np.random.default_rng(random.getrandbits(32)))
-    return ThermalFace(unit_heat(pixels), place, "closed" if closed else "open", looks.glasses)
+    eyes = (place.to_picture(-0.5), place.to_picture(0.5))
+    return ThermalFace(unit_heat(pixels), eyes, place.size, "closed" if closed else "open", looks.glasses)
 
 
 def rewarm(random: Augmenter, view: Array, strength: float = 1.0) -> Array:

@@ -7,7 +7,7 @@ import numpy as np
 from torch import Tensor
 
 from lidwatch.arrays import Array
-from lidwatch.vision.eyes import THERMAL_EYE_WINDOW
+from lidwatch.vision.eyes import THERMAL_EYE_WINDOW as WINDOW
 from lidwatch.vision.geometry import Place, cut
 from lidwatch.vision.thermal.views import eye_view
 from lidwatch.workbench.corpus import Corpus
@@ -15,9 +15,7 @@ from lidwatch.workbench.training.augment import Augmenter, blend
 from lidwatch.workbench.training.network import ConvNet, Heads, Layer, logit_loss
 from lidwatch.workbench.training.thermal_data import ThermalData, ThermalFace, put_on_glasses, rewarm
 
-PIXELS_PER_AXIS = THERMAL_EYE_WINDOW.width / THERMAL_EYE_WINDOW.span
-MIDDLE = (THERMAL_EYE_WINDOW.width - 1) / 2 * (1 + 1j)
-ROWS, COLUMNS = np.indices((THERMAL_EYE_WINDOW.height, THERMAL_EYE_WINDOW.width), np.float32)
+ROWS, COLUMNS = np.indices((WINDOW.height, WINDOW.width), np.float32)
 # An unlabelled frame shows an awake person, whose eyes are shut only in a blink.
 CLOSED_BY_STATE = {"open": 0.0, "open?": 0.1, "": 0.05, "closed?": 0.8, "closed": 1.0}
 
@@ -28,13 +26,15 @@ class ThermalEyeLesson:
 
     def __init__(self, corpus: Corpus, random: Augmenter) -> None:
         self.net = ConvNet(
-            [Layer(16), Layer(24, 2), Layer(32, 2), Layer(40, 2), Layer(48, kernel=(3, 3))], {"visible": 1, "closed": 1}
+            [Layer(16), Layer(24, 2), Layer(32, 2), Layer(40, 2), Layer(48, kernel=(3, 3))],
+            {"visible": 1, "closed": 1},
         )
         self._data = data = ThermalData(corpus, random)
         self._random = random
         labelled = [[face for face in clip if face.state] for clip in data.agh + data.lepton]
         self._closed, self._open = (
-            [face for clip in labelled for face in clip if face.state.startswith(state)] for state in ("closed", "open")
+            [face for clip in labelled for face in clip if face.state.startswith(state)]
+            for state in ("closed", "open")
         )
 
     def sample(self) -> tuple[Array, Array]:
@@ -44,10 +44,10 @@ class ThermalEyeLesson:
             face = random.choice(self._closed if kind == "closed" else self._open)
         else:
             face = self._data.any_face(drawn_share=0 if kind == "redrawn" else 0.3)
-        eye = Place(face.place.to_picture(random.choice((-0.5, 0.5))), face.place.axis)
+        eye = Place(random.choice(face.eyes), face.place.axis)
         place = random.jitter(eye, 0.045, 0.11, 0.1)
-        view = cut(face.heat, place, THERMAL_EYE_WINDOW)
-        centre = MIDDLE + place.to_local(eye.centre) * PIXELS_PER_AXIS
+        view = cut(face.heat, place, WINDOW)
+        centre = WINDOW.middle + place.to_local(eye.centre) * WINDOW.pixels_per_axis
         target = (1.0, CLOSED_BY_STATE[face.state])
         if face.glasses:
             target = (0, math.nan)
@@ -61,25 +61,32 @@ class ThermalEyeLesson:
         return eye_view(rewarm(random, view, strength=0.35)), np.array(target)
 
     def _redraw_lashes(self, view: Array, centre: complex, closed: bool) -> Array:
-        """Moves a real eye's lash line. Open eyes are redrawn too, so that the drawing itself tells nothing."""
+        """Moves a real eye's lash line. Open eyes are redrawn too, so that drawing tells nothing."""
         random = self._random
         x, y = COLUMNS - centre.real, ROWS - centre.imag
         without_lashes = cv2.morphologyEx(view, cv2.MORPH_CLOSE, np.ones((4, 1), np.uint8))
         view = blend(view, cv2.blur(without_lashes, (2, 1)), np.exp(-((x / 6) ** 4) - ((y + 0.5) / 3) ** 4))
-        drop, arch = (random.uniform(0.6, 1.8), random.uniform(-0.05, 0.01)) if closed else (random.uniform(-2.6, -1.3), random.uniform(0.02, 0.09))
-        line = np.exp(-((x / random.uniform(2.8, 4.5)) ** 2) - ((y - drop - arch * x**2) / random.uniform(0.8, 1.3)) ** 2)
+        drop, arch = (
+            (random.uniform(0.6, 1.8), random.uniform(-0.05, 0.01))
+            if closed
+            else (random.uniform(-2.6, -0.6), random.uniform(0.02, 0.09))
+        )
+        line = np.exp(
+            -((x / random.uniform(2.8, 4.5)) ** 2)
+            - ((y - drop - arch * x**2) / random.uniform(0.8, 1.3)) ** 2
+        )
         contrast = float(view[7:17, 6:18].std())
         return np.asarray(view - line * (contrast * random.log_uniform(0.6, 3.5)), np.float32)
 
     def _hide(self, face: ThermalFace, view: Array, centre: complex) -> Array:
         random = self._random
         if random.chance(0.5):
-            return put_on_glasses(random, view, (centre,), PIXELS_PER_AXIS)
+            return put_on_glasses(random, view, (centre,), WINDOW.pixels_per_axis)
         if random.chance(0.5):
             radii = complex(random.uniform(9, 18), random.uniform(8, 18))
             return random.cover(view, centre + random.scatter(1.5), radii, random.uniform(0.1, 1))
         beside = complex(random.choice((-1, 1)) * random.uniform(1.2, 2), random.uniform(-1, 1))
-        return cut(face.heat, Place(face.place.to_picture(beside), face.place.axis), THERMAL_EYE_WINDOW)
+        return cut(face.heat, Place(face.place.to_picture(beside), face.place.axis), WINDOW)
 
     def loss(self, heads: Heads, targets: Tensor) -> Tensor:
         return logit_loss(heads["visible"], targets[:, :1]) + logit_loss(heads["closed"], targets[:, 1:])

@@ -1,0 +1,1 @@
+"""Helps an owner to set the monitor up: is it aimed well, and does each part work?"""

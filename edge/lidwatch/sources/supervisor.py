@@ -1,0 +1,55 @@
+"""Keeps a live sensor going: whatever goes wrong is reported as a gap, and the sensor is opened again."""
+
+import logging
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing
+from typing import Protocol
+
+from lidwatch.errors import SensorError
+from lidwatch.sources.frame import FROZEN, Frame, Gap
+from lidwatch.sources.repeats import Repeats
+from lidwatch.sources.system import Clock
+
+FROZEN_S = 3.5  # a shutter calibration can hold the picture for three
+RETRY_S = 1.0
+
+log = logging.getLogger(__name__)
+
+
+class Device(Protocol):
+    name: str
+
+    def read(self) -> Frame:
+        """Blocks until the next frame, stamped by the monotonic clock. Raises SensorError."""
+
+    def close(self) -> None: ...
+
+
+Opener = Callable[[], Device]
+
+
+def supervise(open_device: Opener, clock: Clock) -> Generator[Frame | Gap, None, None]:
+    watching = None
+    repeats = Repeats()
+    while True:
+        try:
+            with closing(open_device()) as device:
+                if device.name != watching:
+                    watching = device.name
+                    log.info("watching through %s", watching)
+                yield from _new_frames(device, repeats)
+        except SensorError as error:
+            yield Gap(clock.monotonic(), error.cause, str(error))
+        except Exception as error:  # a library's surprise must not end the retries
+            yield Gap(clock.monotonic(), "driver_error", f"the sensor's driver failed: {error!r}")
+        clock.sleep(RETRY_S)
+
+
+def _new_frames(device: Device, repeats: Repeats) -> Iterator[Frame]:
+    while True:
+        frame = device.read()
+        frozen_s = repeats.frozen_for(frame)
+        if frozen_s is None:
+            yield frame
+        elif frozen_s > FROZEN_S:
+            raise SensorError("frozen", FROZEN)

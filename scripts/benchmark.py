@@ -1,0 +1,92 @@
+"""Times lidwatch beside MediaPipe and dlib, on the same frames in one run. See docs/results.md.
+
+Each contender runs in a process of its own, the peers under the Python named by --peers.
+"""
+
+import json
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import click
+import cv2
+import numpy as np
+
+from lidwatch.arrays import Array
+from lidwatch.vision.thermal.vhdr import stretch
+from lidwatch.workbench.corpus import Corpus
+
+WORKER = Path(__file__).with_name("benchmark_worker.py")
+PEERS = ("facemesh", "landmarker", "dlib")
+MOST_FRAMES = 300  # of a clip
+# Each set: its clips' folders, what they expect, and the height that they are scaled to.
+SETS = {
+    "camera": (("cabin", "acted", "zju/02M", "zju/14F"), ("awake", "yawn", "closure", "head_drop"), None),
+    "thermal": (("agh", "lepton"), ("awake", "yawn", "no_eyes"), None),
+    "camera, nobody": (("negatives",), ("no_face",), None),
+    "thermal, nobody": (("lepton",), ("no_face",), None),
+    "480p": (("cabin/day_man_071",), ("awake",), 480),
+    "1080p": (("cabin/day_man_071",), ("awake",), 1080),
+}
+
+
+def _scaled(pixels: Array, height: int | None) -> Array:
+    return cv2.resize(pixels, (pixels.shape[1] * height // pixels.shape[0], height)) if height else pixels
+
+
+def _for_peers(pixels: Array) -> Array:
+    if pixels.ndim == 3:
+        return cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB)
+    return cv2.cvtColor(stretch(pixels.astype(np.float32)), cv2.COLOR_GRAY2RGB)
+
+
+def _store(corpus: Corpus, name: str, folder: Path) -> None:
+    """Decoded beforehand, so that no contender pays for decoding or for colour order."""
+    prefixes, expected, height = SETS[name]
+    for number, clip in enumerate(clip for clip in corpus.clips(prefixes) if clip.expect in expected):
+        frames = [frame for _, frame in zip(range(MOST_FRAMES), clip.frames(), strict=False)]
+        pixels = [_scaled(frame.pixels, height) for frame in frames]
+        np.save(folder / f"{number}.t.npy", [frame.t for frame in frames])
+        np.save(folder / f"{number}.own.npy", pixels)
+        np.save(folder / f"{number}.rgb.npy", [_for_peers(picture) for picture in pixels])
+
+
+def _work(python: Path, *arguments: object) -> dict[str, float]:
+    done = subprocess.run([python, WORKER, *map(str, arguments)], capture_output=True, text=True)
+    if done.returncode:
+        raise click.ClickException(done.stderr)
+    return dict(json.loads(done.stdout.splitlines()[-1]))
+
+
+@click.command(help=__doc__)
+@click.argument("data", type=click.Path(exists=True, path_type=Path))
+@click.option(
+    "--peers", type=click.Path(exists=True, path_type=Path), required=True, help="The peers' Python."
+)
+@click.option(
+    "--task", type=click.Path(exists=True, path_type=Path), required=True, help="face_landmarker.task"
+)
+def main(data: Path, peers: Path, task: Path) -> None:
+    corpus = Corpus(data)
+    pythons = {"lidwatch": Path(sys.executable)} | dict.fromkeys(PEERS, peers)
+    print(f"{'frames':17}{'contender':12}{'count':>6}{'CPU ms':>9}{'p99 ms':>9}{'ours/theirs':>13}")
+    for name in SETS:
+        with tempfile.TemporaryDirectory() as folder:
+            _store(corpus, name, Path(folder))
+            results = {who: _work(python, "time", who, task, folder) for who, python in pythons.items()}
+        for who, result in results.items():
+            ratio = results["lidwatch"]["cpu_ms"] / result["cpu_ms"]
+            print(
+                f"{name:17}{who:12}{result['count']:6}{result['cpu_ms']:9.3f}{result['p99_ms']:9.2f}{ratio:13.3f}",
+                flush=True,
+            )
+    video = corpus.clips("zju/02M")[0].path
+    print(f"\n{'320x240 video':17}{'contender':12}{'peak MB':>9}{'start-up s':>12}")
+    for who, python in pythons.items():
+        result = _work(python, "footprint", who, task, video)
+        print(f"{'':17}{who:12}{result['peak_mb']:9.0f}{result['start_s']:12.2f}")
+
+
+if __name__ == "__main__":
+    main()
