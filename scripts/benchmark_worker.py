@@ -1,4 +1,4 @@
-"""One contender of benchmark.py. It imports only what that contender needs, so it runs in either environment."""
+"""One contender of benchmark.py. It imports only that one's libraries, so it runs in either environment."""
 
 import json
 import os
@@ -94,7 +94,8 @@ def time_frames(who: str, task: str, folder: str) -> dict[str, float]:
 
 def footprint(who: str, task: str, video: str) -> dict[str, float]:
     """Peak memory while playing a video, and the time from the first import to the first result."""
-    started, first_result = time.perf_counter(), []
+    started = time.perf_counter()
+    finished: list[float] = []
     step = CONTENDERS[who](task)
     import cv2
 
@@ -102,12 +103,12 @@ def footprint(who: str, task: str, video: str) -> dict[str, float]:
     while (frame := capture.read())[0]:
         step(
             frame[1] if who == "lidwatch" else cv2.cvtColor(frame[1], cv2.COLOR_BGR2RGB),
-            len(first_result) / 30,
+            len(finished) / 30,
         )
-        first_result.append(time.perf_counter())
+        finished.append(time.perf_counter())
     # Not getrusage: its peak is inherited from the parent process.
     [peak_kb] = re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())
-    return {"peak_mb": int(peak_kb) / 1024, "start_s": first_result[0] - started}
+    return {"peak_mb": int(peak_kb) / 1024, "start_s": finished[0] - started}
 
 
 if __name__ == "__main__":

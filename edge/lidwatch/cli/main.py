@@ -6,7 +6,7 @@ import signal
 import sys
 from pathlib import Path
 from types import FrameType
-from typing import Any
+from typing import Any, Literal
 
 import click
 
@@ -141,10 +141,34 @@ def record(out: Path, seconds: float, guided: bool, **options: Any) -> None:
 @common_options
 def evaluate(data: Path, sheet: Path | None, as_json: bool, **options: Any) -> None:
     """Score a bundle on the labelled public data."""
+    from lidwatch.cli.evaluate import run_evaluate
     from lidwatch.cli.setup import Setup
-    from lidwatch.cli.workbench import run_evaluate
 
     run_evaluate(Setup(**options), data, sheet, as_json)
+
+
+@lidwatch.command()
+@click.argument("recordings", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
+@click.option("--out", required=True, type=click.Path(path_type=Path), metavar="BUNDLE", help="A new folder.")
+@click.option(
+    "--threshold",
+    type=click.Choice(["mad", "sigma"]),
+    default="mad",
+    show_default=True,
+    help="How the dictionary's distance limit is set.",
+)
+@common_options
+def train(
+    recordings: tuple[Path, ...], out: Path, threshold: Literal["mad", "sigma"], **options: Any
+) -> None:
+    """Make a bundle from your own recordings, with no labelling.
+
+    Thermal frames give a new dictionary. Clips from `record --guided` also fine-tune the eye net.
+    """
+    from lidwatch.cli.retrain import run_train
+    from lidwatch.cli.setup import Setup
+
+    run_train(Setup(**options), recordings, out, threshold)
 
 
 def _leave(number: int, _: FrameType | None) -> None:

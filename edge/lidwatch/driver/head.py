@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from lidwatch.driver.status import CLOSED_AT
 from lidwatch.vision.parts import Face
 
 Attitude = Literal["ahead", "away", "down_aside", "dropped", "unknown"]
@@ -13,7 +14,9 @@ Attitude = Literal["ahead", "away", "down_aside", "dropped", "unknown"]
 SAMPLE_EVERY_S = 0.5
 MEMORY = 600  # samples
 FEWEST_FOR_DROP, FEWEST_FOR_ROAD = 4, 40
-SAGGING_DEGREES = 8  # lower samples are not learned, so the road ahead cannot sink with a drowsy head
+SAGGING_DEGREES = 8  # lower is learned only with wide eyes, so the road ahead cannot sink with a drowsy head
+WIDE_AWAKE = 0.25  # closure
+RELEARN_S = 90.0  # nobody drives for this long without looking ahead: the seat or the sensor has moved
 DOWN_DEGREES, DROP_DEGREES = 15, 25
 ASIDE_DEGREES, AWAY_DEGREES = 20, 30
 DROP_FALL, ASIDE_SHIFT, AWAY_SHIFT = 0.5, 1.1, 2.0  # in eye distances
@@ -27,34 +30,46 @@ class Pose(NamedTuple):
     fall: float
 
 
+def _classify(pose: Pose) -> tuple[Attitude, Attitude]:
+    """The attitude, and what it would be if the face were lost now."""
+    aside = abs(pose.yaw) > ASIDE_DEGREES or abs(pose.sideways) > ASIDE_SHIFT
+    down = pose.pitch < -DOWN_DEGREES
+    if aside and down:
+        return "down_aside", "away"
+    if pose.pitch < -DROP_DEGREES:
+        return ("dropped", "dropped") if pose.fall > DROP_FALL else ("away", "away")
+    away = abs(pose.yaw) > AWAY_DEGREES or abs(pose.sideways) > AWAY_SHIFT
+    return "away" if away else "ahead", "away" if aside or down else "unknown"
+
+
 class Head:
     def __init__(self) -> None:
         self._samples: deque[tuple[float, ...]] = deque(maxlen=MEMORY)
         self._rest: list[float] = []
-        self._sampled_at = self._seen_at = -math.inf
+        self._sampled_at = self._seen_at = self._ahead_at = -math.inf
         self._leaving: Attitude = "unknown"
 
     @property
     def knows_road(self) -> bool:
         return len(self._samples) >= FEWEST_FOR_ROAD
 
-    def attitude(self, t: float, face: Face | None, eyes_closed: bool) -> Attitude:
+    def attitude(self, t: float, face: Face | None, closure: float | None) -> Attitude:
         if face is None:
             # A head that turns or drops far enough hides its face, and is still turned or dropped.
             return self._leaving if t - self._seen_at < LOST_AWAY_S else "unknown"
+        if t - self._ahead_at > RELEARN_S:
+            self._samples.clear()
         self._seen_at = t
         pose = self._relative(face)
-        if not eyes_closed and t - self._sampled_at >= SAMPLE_EVERY_S:
-            self._learn(t, face, pose)
-        aside = abs(pose.yaw) > ASIDE_DEGREES or abs(pose.sideways) > ASIDE_SHIFT
-        if pose.pitch < -DROP_DEGREES and pose.fall > DROP_FALL and not aside:
-            self._leaving = "dropped"
-            return "dropped"
-        self._leaving = "away" if aside or pose.pitch < -DOWN_DEGREES else "unknown"
-        if aside and pose.pitch < -DOWN_DEGREES:
-            return "down_aside"
-        away = abs(pose.yaw) > AWAY_DEGREES or abs(pose.sideways) > AWAY_SHIFT or pose.pitch < -DROP_DEGREES
-        return "away" if away else "ahead"
+        if t - self._sampled_at >= SAMPLE_EVERY_S and (closure or 0) < CLOSED_AT:
+            self._sampled_at = t
+            plainly_awake = closure is not None and closure < WIDE_AWAKE
+            if plainly_awake or not self.knows_road or pose.pitch > -SAGGING_DEGREES:
+                self._learn(face)
+        attitude, self._leaving = _classify(pose)
+        if attitude == "ahead":
+            self._ahead_at = t
+        return attitude
 
     def forget_leaving(self) -> None:
         self._leaving = "unknown"
@@ -67,10 +82,7 @@ class Head:
         shift = (face.place.centre - complex(x, y)) / (complex(axis_x, axis_y) or 1)
         return Pose(face.yaw - yaw, face.pitch - pitch, shift.real, shift.imag)
 
-    def _learn(self, t: float, face: Face, pose: Pose) -> None:
-        self._sampled_at = t
-        if self.knows_road and pose.pitch < -SAGGING_DEGREES:
-            return
+    def _learn(self, face: Face) -> None:
         centre, axis = face.place
         self._samples.append((face.yaw, face.pitch, centre.real, centre.imag, axis.real, axis.imag))
         self._rest = np.sort(self._samples, axis=0)[len(self._samples) // 2].tolist()

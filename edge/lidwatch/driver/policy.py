@@ -49,7 +49,7 @@ class Policy:
         self._faults.advance(elapsed, trouble)
         duty = self._duty.advance(t, controls)
         if duty == "watching":
-            self._watch(t, elapsed, state, observation)
+            self._watch(t, elapsed, state, closure, observation)
             if not trouble:
                 self._sight.advance(stretch, state, observation)
         else:
@@ -66,13 +66,15 @@ class Policy:
             state, closure, perclos, yawning, alert, active.get(alert), sound, duty, self._faults.cause
         )
 
-    def _watch(self, t: float, elapsed: float, state: EyeState, observation: Observation) -> None:
+    def _watch(
+        self, t: float, elapsed: float, state: EyeState, closure: float | None, observation: Observation
+    ) -> None:
         face = observation.face
         if observation.openness is not None:
             self._baseline.learn(observation.openness, min(elapsed, HOLD_S))
         self._yawns.advance(t, face.mouth_opening if face else None)
         attitude: Attitude = (
-            self._head.attitude(t, face, state == "closed") if face or observation.unseen else "unknown"
+            self._head.attitude(t, face, closure) if face or observation.unseen else "unknown"
         )
         seen_s, shut_s = self._sleep.advance(
             elapsed, state, attitude, face is not None, self._yawns.squeezes_eyes
@@ -92,6 +94,8 @@ class Policy:
 
     def _dismiss(self) -> None:
         """The button. Eyes that stay shut raise the alert afresh."""
+        if self._sleep.cause == "head_drop":  # a driver who can press it sits as they mean to
+            self._head = Head()
         self._end_sleep_alert()
         self._announcer.hush()
 

@@ -28,7 +28,7 @@ def read_image(path: Path, sensor: Sensor | None, t: float = 0.0) -> Frame:
 
 
 def read_folder(folder: Path, sensor: Sensor | None, fps: float | None) -> Iterator[Frame]:
-    paths = sorted(filter(_is_image, folder.iterdir()), key=_counting_order)
+    paths = image_paths(folder)
     if not paths:
         raise InputError(f"{folder}: no pictures in this folder")
     first = read_image(paths[0], sensor)
@@ -40,6 +40,10 @@ def read_folder(folder: Path, sensor: Sensor | None, fps: float | None) -> Itera
     yield first
     for index, path in enumerate(paths[1:], start=1):
         yield read_image(path, first.sensor, index / fps)
+
+
+def image_paths(folder: Path) -> list[Path]:
+    return sorted(filter(_is_image, folder.iterdir()), key=_counting_order)
 
 
 def _is_image(path: Path) -> bool:

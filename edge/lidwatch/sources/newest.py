@@ -13,6 +13,14 @@ STALLED_S = 4.5  # by now a driver that still runs has named the cause itself
 CLOSE_S = 1.5
 
 
+def overdue(now: float, waited_s: float, failure: Gap | None) -> Gap:
+    if failure:
+        return replace(failure, t=now)
+    if waited_s > STALLED_S:
+        return Gap(now, "no_frames", "the sensor gives no frames; check its cable and power")
+    return Gap(now, "too_slow", TOO_SLOW)
+
+
 class Newest:
     """Yields the newest frame, or a gap whenever one is overdue."""
 
@@ -42,12 +50,8 @@ class Newest:
             if frame:
                 last_frame_at = now
                 yield frame
-            elif failure:
-                yield replace(failure, t=now)
-            elif now - last_frame_at > STALLED_S:
-                yield Gap(now, "no_frames", "the sensor gives no frames; check its cable and power")
             else:
-                yield Gap(now, "too_slow", TOO_SLOW)
+                yield overdue(now, now - last_frame_at, failure)
 
     def _keep_reading(self) -> None:
         with closing(self._source):
@@ -56,8 +60,7 @@ class Newest:
                     if isinstance(item, Frame):
                         self._frame, self._failure = item, None
                     else:
-                        # The first failure is the cause; later ones follow from it.
-                        self._failure = self._failure or item
+                        self._failure = item
                     self._arrived.notify()
                 if self._stopping:
                     return

@@ -31,17 +31,24 @@ Opener = Callable[[], Device]
 def supervise(open_device: Opener, clock: Clock) -> Generator[Frame | Gap, None, None]:
     watching = None
     repeats = Repeats()
+    first_failure: SensorError | None = None  # it is the cause; the later ones follow from it
     while True:
         try:
             with closing(open_device()) as device:
                 if device.name != watching:
                     watching = device.name
                     log.info("watching through %s", watching)
-                yield from _new_frames(device, repeats)
+                for frame in _new_frames(device, repeats):
+                    first_failure = None
+                    yield frame
         except SensorError as error:
-            yield Gap(clock.monotonic(), error.cause, str(error))
+            first_failure = first_failure or error
         except Exception as error:  # a library's surprise must not end the retries
-            yield Gap(clock.monotonic(), "driver_error", f"the sensor's driver failed: {error!r}")
+            first_failure = first_failure or SensorError(
+                "driver_error", f"the sensor's driver failed: {error!r}"
+            )
+        assert first_failure
+        yield Gap(clock.monotonic(), first_failure.cause, str(first_failure))
         clock.sleep(RETRY_S)
 
 

@@ -1,6 +1,7 @@
 """Puts each sensor's pipeline together from a bundle."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -8,11 +9,11 @@ import numpy as np
 from lidwatch.arrays import Array
 from lidwatch.bundle import Bundle
 from lidwatch.config import Config
-from lidwatch.sources.frame import Frame, is_low_resolution
+from lidwatch.sources.frame import Frame, Sensor, is_low_resolution
 from lidwatch.vision.camera.detector import FaceDetector
 from lidwatch.vision.camera.landmarks import Landmarker, LastPlaceTracker
 from lidwatch.vision.eyes import CAMERA_EYE_WINDOW, THERMAL_EYE_WINDOW, EyeJudge
-from lidwatch.vision.geometry import standardise
+from lidwatch.vision.geometry import Window, standardise
 from lidwatch.vision.pipeline import Parts, Pipeline
 from lidwatch.vision.seat import Seat
 from lidwatch.vision.thermal.face import FaceCheck
@@ -22,6 +23,10 @@ from lidwatch.vision.thermal.views import eye_view
 from lidwatch.vision.thermal.words import Dictionary, WordFinder
 
 DARK_LEVEL = 25
+EYE_VIEWS: dict[Sensor, tuple[Window, Callable[[Array], Array]]] = {
+    "camera": (CAMERA_EYE_WINDOW, standardise),
+    "thermal": (THERMAL_EYE_WINDOW, eye_view),
+}
 
 
 def build_pipeline(frame: Frame, bundle: Bundle, config: Config) -> Pipeline:
@@ -40,15 +45,16 @@ def _camera_parts(bundle: Bundle, quarter_turns: int) -> Parts:
         finder=FaceDetector(bundle.net("camera_detector"), quarter_turns),
         tracker=LastPlaceTracker(),
         fitter=Landmarker(bundle.net("camera_landmarks")),
-        judge=camera_eye_judge(bundle),
+        judge=eye_judge("camera", bundle),
         too_dark=_too_dark,
         believe=believe,
         fewest_pixels=14,
     )
 
 
-def camera_eye_judge(bundle: Bundle) -> EyeJudge:
-    return EyeJudge(bundle.net("camera_eye"), CAMERA_EYE_WINDOW, standardise, bundle.manifest.camera.closed)
+def eye_judge(sensor: Sensor, bundle: Bundle) -> EyeJudge:
+    believe = bundle.manifest.thermal if sensor == "thermal" else bundle.manifest.camera
+    return EyeJudge(bundle.net(f"{sensor}_eye"), *EYE_VIEWS[sensor], believe.closed)
 
 
 def _too_dark(picture: Array) -> bool:
@@ -57,17 +63,19 @@ def _too_dark(picture: Array) -> bool:
     return bool(np.count_nonzero(sample > DARK_LEVEL) < 0.03 * sample.size)
 
 
+def word_finder(bundle: Bundle) -> WordFinder:
+    words = bundle.table("eye_words"), bundle.table("other_words")
+    return WordFinder(bundle.table("vhdr"), Dictionary(*words, bundle.manifest.word_threshold))
+
+
 def _thermal_parts(bundle: Bundle, quarter_turns: int) -> Parts:
     believe = bundle.manifest.thermal
-    dictionary = Dictionary(
-        bundle.table("eye_words"), bundle.table("other_words"), bundle.manifest.word_threshold
-    )
     return Parts(
         prepare=lambda pixels: pixels.astype(np.float32),
-        finder=ThermalSearch(WordFinder(bundle.table("vhdr"), dictionary), quarter_turns),
+        finder=ThermalSearch(word_finder(bundle), quarter_turns),
         tracker=TemplateTracker(),
         fitter=FaceCheck(bundle.net("thermal_face")),
-        judge=EyeJudge(bundle.net("thermal_eye"), THERMAL_EYE_WINDOW, eye_view, believe.closed),
+        judge=eye_judge("thermal", bundle),
         too_dark=lambda heat: False,
         believe=believe,
         fewest_pixels=13,

@@ -13,11 +13,11 @@ import numpy as np
 from lidwatch.arrays import Array
 from lidwatch.bundle import Bundle
 from lidwatch.config import Config
-from lidwatch.monitor import Report, reports
 from lidwatch.driver.status import Chirp
+from lidwatch.monitor import Report, reports
 from lidwatch.sources.frame import Frame
 from lidwatch.sources.images import read_image
-from lidwatch.vision.factory import camera_eye_judge
+from lidwatch.vision.factory import eye_judge
 from lidwatch.vision.observation import SHUT_OPENNESS
 from lidwatch.workbench import measures, splices
 from lidwatch.workbench.corpus import Corpus, close_up_place, point
@@ -139,7 +139,7 @@ class Evaluation:
             for state in ("closed", "unknown"):
                 yield f"fairface, {group}: {state}", share(found == state for found in states[group])
 
-        judge = camera_eye_judge(self._bundle)
+        judge = eye_judge("camera", self._bundle)
         eyes, is_open, glasses = corpus.infrared_eyes(trained_on=False)
         centre, axis = close_up_place(eyes[0])
         openness = [judge.judge(eye, (centre, centre), axis).openness for eye in eyes]

@@ -1,9 +1,9 @@
 """The measures that docs/results.md reports, over clips that have been replayed."""
 
 import math
-from itertools import groupby
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby
 from typing import NamedTuple
 
 from lidwatch.bundle import Bundle

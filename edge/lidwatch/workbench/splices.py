@@ -1,4 +1,4 @@
-"""Long drives made of a short clip's real frames. The data has no continuous minute, and few long closures."""
+"""Long drives made of a short clip's real frames. The data has no continuous minute of driving."""
 
 import itertools
 from collections.abc import Callable, Iterator, Sequence
@@ -54,5 +54,5 @@ def held(frame: Frame, seconds: float, random: np.random.Generator) -> Iterator[
     for index, t in enumerate(np.arange(0, seconds, 1 / FPS[frame.sensor]).tolist()):
         drift = np.array([[1, 0, 2 * np.sin(t)], [0, 1, 1.5 * np.sin(0.7 * t)]])
         moved = cv2.warpAffine(frame.pixels, drift, (width, height), borderMode=cv2.BORDER_REPLICATE)
-        noisy = np.clip(np.round(moved + noise[index % len(noise)]), 0, np.iinfo(moved.dtype).max)
+        noisy = np.clip(np.round(moved + noise[index % len(noise)]), 0, np.iinfo(frame.pixels.dtype).max)
         yield Frame(noisy.astype(moved.dtype), t, frame.sensor)

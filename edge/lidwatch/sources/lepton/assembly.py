@@ -9,7 +9,7 @@ from lidwatch.arrays import Array
 from lidwatch.sources.lepton.telemetry import ROW_WORDS, WORDS, Telemetry, looks_like_row_a
 from lidwatch.sources.lepton.vospi import HEADER, PacketStream, Run, intact
 
-SEGMENTS = (1, 2, 3, 4)
+SEGMENTS = 4
 SEGMENTS_PER_S, LEPTON_2_RUNS_PER_S = 106.0, 26.0
 FRAME_S = 12 / SEGMENTS_PER_S
 AGREEING_RUNS = 4  # a run that lost its last packets looks like a run without telemetry, so one is no proof
@@ -69,7 +69,8 @@ class FrameAssembler:
         if not runs or (not final and (len(runs) < AGREEING_RUNS or len(lengths) > 1)):
             return []
         length = max(lengths)
-        numbered = tuple(run.segment for run in runs[-len(SEGMENTS) :]) == SEGMENTS
+        segments = {run.segment for run in runs}
+        numbered = len(segments - {0}) > 1 and max(segments) <= SEGMENTS
         if length == 60 and not numbered and not final:
             return []
         self._layout = layout = Layout(length, segmented=length == 61 or (length == 60 and numbered))
@@ -88,7 +89,7 @@ class FrameAssembler:
             runs = self._segments = [*self._segments, run] if run.segment == len(self._segments) + 1 else []
             if run.segment == 1:
                 self._segments = [run]
-            if len(runs) < len(SEGMENTS):
+            if len(runs) < SEGMENTS:
                 return []
             self._segments = []
         packets = np.concatenate([run.packets for run in runs])

@@ -14,6 +14,7 @@ from lidwatch.sources.lepton.assembly import FrameAssembler, LeptonFrame
 from lidwatch.sources.lepton.cci import Cci
 from lidwatch.sources.lepton.freshness import Freshness
 from lidwatch.sources.lepton.spi import PumpedSpiBus, SpiBus
+from lidwatch.sources.lepton.vospi import only_discards
 from lidwatch.sources.system import System
 
 MODELS = {"500-0763-01": "2.5", "500-0726-01": "3.0", "500-0771-01": "3.5", "500-0758-03": "3.1R"}
@@ -80,6 +81,7 @@ class Lepton:
         self._assembler: FrameAssembler | None = None
         self._ready: deque[LeptonFrame] = deque()
         self._last_piece = b""
+        self._garbled = False
         self._whole_at = self._system.monotonic()
         return self
 
@@ -113,6 +115,9 @@ class Lepton:
             self._ready += frames
             self._whole_at = t
         if self._assembler.errors or t - self._whole_at > QUIET_S:
+            self._garbled = self._assembler.errors > 0 or not (
+                self._assembler.in_step or only_discards(piece[0])
+            )
             self._assembler = None
             self._bus.resync()
 
@@ -122,9 +127,7 @@ class Lepton:
             return SensorError(
                 "unplugged", "the Lepton's MISO line is dead; check the MISO, CLK and CS wires"
             )
-        assembler = FrameAssembler()
-        assembler.feed(piece)
-        if assembler.in_step and not assembler.errors:
+        if not self._garbled:
             return SensorError("frozen", "the Lepton sends no new frames; rebooting it")
         return SensorError(
             "rubbish", "the Lepton sends no whole frames; shorten its wires or lower lepton.spi_mhz"

@@ -36,6 +36,10 @@ def intact(packets: Array) -> bool:
     return list(map(crc_hqx, covered, repeat(0))) == stated.tolist() and bool(covered[0].any())
 
 
+def only_discards(piece: bytes) -> bool:
+    return all(first & 0x0F == 0x0F for first in piece[::PACKET])
+
+
 class PacketStream:
     """Takes bytes in pieces of any size, starting anywhere. None in its output marks a break."""
 

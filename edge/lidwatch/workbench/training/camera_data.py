@@ -9,6 +9,8 @@ from lidwatch.vision.camera.landmarks import face_place
 from lidwatch.vision.geometry import Place, grey
 from lidwatch.workbench.corpus import Corpus, Row, point
 
+LOOKING_BEHIND = ("cabin/day_man_052", 3.3, 6.4)  # a training clip, and when
+
 
 @dataclass(frozen=True)
 class Portrait:
@@ -56,6 +58,14 @@ def video_portraits(corpus: Corpus, folder: str | tuple[str, ...]) -> list[Portr
                     Portrait(grey(frame.pixels), (left, right), place, state=labels[index].state)
                 )
     return portraits
+
+
+def backs_of_heads(corpus: Corpus) -> list[tuple[Array, Place]]:
+    name, start_s, end_s = LOOKING_BEHIND
+    [clip] = corpus.clips(name)
+    left, right = clip.labels()[0].eyes
+    head = Place((left + right) / 2 + 0.3j * (right - left), right - left)
+    return [(grey(frame.pixels), head) for frame in clip.frames() if start_s <= frame.t <= end_s]
 
 
 def cabin_scenery(cabins: list[Portrait]) -> list[Array]:

@@ -1,12 +1,11 @@
 """Builds the dictionary of visual words."""
 
 import cmath
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Literal
 
 import cv2
 import numpy as np
-from sklearn.cluster import KMeans
 
 from lidwatch.arrays import Array
 from lidwatch.vision.geometry import Place, Window, cut
@@ -20,27 +19,34 @@ EYE_WORDS, OTHER_WORDS = 16, 24  # more find no more eyes, and cost time
 SCENE = Window(110, 110, span=110)
 MAD_TO_SIGMA = 1.4826
 
+Rule = Literal["sigma", "mad"]
 
-def outlier_threshold(distances: Array, rule: Literal["sigma", "mad"]) -> int:
+
+def outlier_threshold(distances: Array, rule: Rule) -> int:
     if rule == "sigma":
         return round(float(distances.mean() + 2 * distances.std()))
     middle = np.median(distances)
     return round(float(middle + 3 * MAD_TO_SIGMA * np.median(np.abs(distances - middle))))
 
 
-def build_dictionary(any_face: Callable[[], ThermalFace], random: Augmenter, pictures: int) -> Dictionary:
+def build_dictionary(
+    any_face: Callable[[], ThermalFace], random: Augmenter, pictures: int = 2500, rule: Rule = "mad"
+) -> Dictionary:
     table = vhdr_table()
     on_eyes, elsewhere = zip(*(_describe(any_face(), table, random) for _ in range(pictures)), strict=True)
-    eye_words, other_words = (
-        np.round(
-            KMeans(count, n_init=1, random_state=random.getrandbits(32))
-            .fit(np.vstack(rows).astype(np.float32))
-            .cluster_centers_
-        ).astype(np.uint8)
-        for count, rows in ((EYE_WORDS, on_eyes), (OTHER_WORDS, elsewhere))
-    )
+    cv2.setRNGSeed(random.getrandbits(31))
+    eye_words, other_words = _words(on_eyes, EYE_WORDS), _words(elsewhere, OTHER_WORDS)
     [nearest] = nearest_word_distances(np.vstack(on_eyes), eye_words)
-    return Dictionary(eye_words, other_words, outlier_threshold(nearest, "mad"))
+    return Dictionary(eye_words, other_words, outlier_threshold(nearest, rule))
+
+
+def _words(descriptors: Sequence[Array], count: int) -> Array:
+    points = np.vstack(descriptors).astype(np.float32)
+    stop = (cv2.TERM_CRITERIA_MAX_ITER | cv2.TERM_CRITERIA_EPS, 100, 0.1)
+    _, _, centres = cv2.kmeans(
+        points, count, np.zeros((len(points), 1), np.int32), stop, 3, cv2.KMEANS_PP_CENTERS
+    )
+    return np.asarray(np.round(centres), np.uint8)
 
 
 def _describe(face: ThermalFace, table: Array, random: Augmenter) -> tuple[Array, Array]:

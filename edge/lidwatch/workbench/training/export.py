@@ -10,9 +10,10 @@ from ai_edge_litert import schema_py_generated as schema
 from torch import nn
 
 from lidwatch.arrays import Array
-from lidwatch.workbench.training.network import INPUT_SCALE, ConvNet, as_input
+from lidwatch.workbench.training.network import INPUT_SCALE, ConvNet, Lesson, as_input
 
 OPERATORS = (schema.BuiltinOperator.CONV_2D, schema.BuiltinOperator.PAD)
+CALIBRATION_SAMPLES = 1024
 CLIPPED_SHARE = 1e-5  # letting the rarest activations saturate leaves finer steps for the rest
 
 
@@ -23,9 +24,14 @@ class Activation(NamedTuple):
     zero_point: int
 
 
+def export_lesson(lesson: Lesson) -> bytes:
+    return export(lesson.net, [lesson.sample()[0] for _ in range(CALIBRATION_SAMPLES)])
+
+
 @torch.no_grad()
 def export(net: ConvNet, calibration: Sequence[Array]) -> bytes:
     """`calibration` is typical int8 input, from which each layer's range is taken."""
+    net.eval()
     graph = _Graph()
     values = as_input(calibration)
     source = current = graph.activation("picture", (1, *calibration[0].shape, 1), INPUT_SCALE, 0)

@@ -4,7 +4,9 @@ import logging
 import multiprocessing
 from collections.abc import Callable, Collection
 from concurrent.futures import ProcessPoolExecutor
+from itertools import islice
 from pathlib import Path
+from statistics import fmean
 
 import cv2
 import torch
@@ -15,7 +17,7 @@ from lidwatch.workbench.corpus import Corpus
 from lidwatch.workbench.training.augment import Augmenter
 from lidwatch.workbench.training.detector_lesson import DetectorLesson
 from lidwatch.workbench.training.dictionary import build_dictionary
-from lidwatch.workbench.training.export import export
+from lidwatch.workbench.training.export import export_lesson
 from lidwatch.workbench.training.eye_lesson import EyeLesson
 from lidwatch.workbench.training.landmark_lesson import LandmarkLesson
 from lidwatch.workbench.training.network import Lesson, fit
@@ -33,9 +35,8 @@ LESSONS: dict[str, Callable[[Corpus, Augmenter], Lesson]] = {
 }
 CAMERA_POINTS = OperatingPoints(find_face=0.9, keep_face=0.5, closed=0.6)
 THERMAL_POINTS = OperatingPoints(find_face=0.95, keep_face=0.5, closed=0.75)
-CALIBRATION_SAMPLES = 1024
-DICTIONARY_PICTURES = 2500
 WORKERS = 2
+REPORTS = 20
 
 
 def train_net(name: str, corpus: Corpus, seed: int, effort: float) -> bytes:
@@ -44,8 +45,12 @@ def train_net(name: str, corpus: Corpus, seed: int, effort: float) -> bytes:
     cv2.setNumThreads(1)
     torch.manual_seed(seed)
     lesson = LESSONS[name](corpus, Augmenter(seed))
-    fit(lesson, effort)
-    return export(lesson.net, [lesson.sample()[0] for _ in range(CALIBRATION_SAMPLES)])
+    steps = max(round(lesson.steps * effort), REPORTS)
+    losses = fit(lesson, steps)
+    for report in range(1, REPORTS + 1):
+        loss = fmean(islice(losses, steps // REPORTS if report < REPORTS else None))
+        logging.info("%s: %d%%, loss %.4f", name, 100 * report // REPORTS, loss)
+    return export_lesson(lesson)
 
 
 def train_bundle(corpus: Corpus, out: Path, names: Collection[str], seed: int, effort: float) -> None:
@@ -55,7 +60,7 @@ def train_bundle(corpus: Corpus, out: Path, names: Collection[str], seed: int, e
         jobs = {name: pool.submit(train_net, name, corpus, seed, effort) for name in LESSONS if name in names}
         random = Augmenter(seed)
         data = ThermalData(corpus, random)
-        dictionary = build_dictionary(lambda: data.any_face(drawn_share=0.1), random, DICTIONARY_PICTURES)
+        dictionary = build_dictionary(lambda: data.any_face(drawn_share=0.1), random)
         nets |= {name: job.result() for name, job in jobs.items()}
     tables = {"vhdr": vhdr_table(), "eye_words": dictionary.eye_words, "other_words": dictionary.other_words}
     write_bundle(

@@ -12,7 +12,7 @@ from lidwatch.vision.geometry import Place, cut, standardise
 from lidwatch.vision.parts import DEGREES_PER_UNIT
 from lidwatch.workbench.corpus import Corpus
 from lidwatch.workbench.training.augment import Augmenter
-from lidwatch.workbench.training.camera_data import CameraData, Portrait, landmark
+from lidwatch.workbench.training.camera_data import CameraData, Portrait, backs_of_heads, landmark
 from lidwatch.workbench.training.hard_negatives import HardNegatives, Spot
 from lidwatch.workbench.training.network import ConvNet, Heads, Layer, distance_loss, logit_loss
 
@@ -32,7 +32,8 @@ class LandmarkLesson:
         self._random = random
         self._negatives = HardNegatives(random, self._non_face)
         stills = self._data.fairface + self._data.lfw
-        self._ears = [_ear(still) for still in stills if abs(_pose(still)[0]) > 0.6]
+        self._ears = [_ear(still) for still in self._data.lfw if abs(_pose(still)[0]) > 0.25]
+        self._backs_of_heads = backs_of_heads(corpus)
         self._gaping = [still for still in stills if _pose(still)[2] > 0.25]
 
     def sample(self) -> tuple[Array, Array]:
@@ -72,8 +73,8 @@ class LandmarkLesson:
     def _non_face(self) -> Spot:
         random, data = self._random, self._data
         if random.chance(0.12):
-            picture, ear = random.choice(self._ears)
-            return picture, random.jitter(ear, 0.15, 0.25, 0.5)
+            picture, place = random.choice(self._ears if random.chance(0.65) else self._backs_of_heads)
+            return picture, random.jitter(place, 0.2, 0.25, 0.5)
         if random.chance(0.72):
             picture = random.choice(data.seats if random.chance(0.55) else data.rooms)
             return picture, random.anywhere(picture, random.log_uniform(14, 75), roll=0.6)
@@ -111,7 +112,7 @@ def _pose(portrait: Portrait) -> list[float]:
 def _ear(portrait: Portrait) -> Spot:
     """When a driver looks behind, their ear is where their eyes were, and looks a little like one."""
     assert portrait.row
-    side, outwards = ("side1", -0.3) if float(portrait.row["yaw"]) > 0 else ("side2", 0.3)
+    side, outwards = ("side1", -0.15) if float(portrait.row["yaw"]) > 0 else ("side2", 0.15)
     axis = portrait.place.axis
     return portrait.picture, Place(landmark(portrait.row, side) + (outwards + 0.15j) * axis, 0.6 * axis)
 

@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from lidwatch.arrays import Array
+from lidwatch.workbench.training.augment import blend
 
 
 def lower_lid(
@@ -23,4 +24,4 @@ def lower_lid(
     stretch = np.clip(1 - (lashes + drop - 1 - rows) / (drop + 3), 0, 1)
     moved = cv2.remap(view, columns, (rows - drop * stretch).astype(np.float32), cv2.INTER_LINEAR)
     lid = np.clip(lashes + drop + 1.8 - rows, 0, 1)
-    return cv2.convertScaleAbs(view + (moved.astype(np.float32) - view) * lid)
+    return blend(view, moved, lid)

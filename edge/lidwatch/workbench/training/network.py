@@ -1,7 +1,6 @@
 """The one shape that every net has, and the loop that trains it."""
 
-import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -14,7 +13,6 @@ INPUT_SCALE = 1 / 32
 FAST_BFLOAT16 = torch.cpu._is_avx512_bf16_supported()  # twice the speed where the CPU has it
 
 Heads = dict[str, Tensor]
-log = logging.getLogger(__name__)
 
 
 class Layer(NamedTuple):
@@ -71,25 +69,20 @@ def as_input(pictures: Sequence[Array]) -> Tensor:
     return batch.contiguous(memory_format=torch.channels_last)
 
 
-def fit(lesson: Lesson, effort: float) -> None:
-    """Trains for `effort` times the lesson's steps."""
-    steps = max(round(lesson.steps * effort), 20)
-    net = lesson.net.to(memory_format=torch.channels_last).train()  # type: ignore[call-overload]
+def fit(lesson: Lesson, steps: int, fine_tuning: bool = False) -> Iterator[float]:
+    """Takes a step for each loss that is drawn. Fine-tuning is gentle, and keeps batch norm as it is."""
+    net = lesson.net.to(memory_format=torch.channels_last).train(not fine_tuning)  # type: ignore[call-overload]
     optimiser = torch.optim.AdamW(net.parameters(), weight_decay=0.03, fused=True)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 5e-3, total_steps=steps, pct_start=0.1)
-    recent = []
-    for step in range(1, steps + 1):
+    peak_rate = 2e-4 if fine_tuning else 5e-3
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, peak_rate, total_steps=steps, pct_start=0.1)
+    for _ in range(steps):
         pictures, targets = zip(*(lesson.sample() for _ in range(lesson.batch_size)), strict=True)
         loss = lesson.loss(net(as_input(pictures)), torch.from_numpy(np.stack(targets)).float())
         optimiser.zero_grad()
         loss.backward()  # type: ignore[no-untyped-call]
         optimiser.step()
         schedule.step()
-        recent.append(loss.item())
-        if step % (steps // 20) == 0:
-            log.info("%s: step %d of %d, loss %.4f", type(lesson).__name__, step, steps, np.mean(recent))
-            recent.clear()
-    net.eval()
+        yield loss.item()
 
 
 def known_mean(loss: Callable[..., Tensor], predicted: Tensor, targets: Tensor) -> Tensor:

@@ -113,9 +113,9 @@ class ThermalData:
 def _drawn_face(random: Augmenter) -> ThermalFace:
     between = random.uniform
     looks = Looks(
-        cabin=between(10, 29),
-        clothes=between(22, 32),
-        hair=between(24, 33.5),
+        cabin=(cabin := between(10, 29) if random.chance(0.8) else between(29, 38)),
+        clothes=max(between(22, 32), cabin - 1),
+        hair=max(between(24, 33.5), cabin - 1),
         sockets=between(0.5, 2),
         lashes=-random.log_uniform(0.5, 2.5),
         brows=between(-2.5, 0),
@@ -146,6 +146,12 @@ def rewarm(random: Augmenter, view: Array, strength: float = 1.0) -> Array:
     if random.chance(0.3):
         view = cv2.GaussianBlur(view, (5, 5), random.uniform(0.3, 0.5 + 0.5 * strength))
     return view + random.field(view.shape) * (random.random() ** 2 * 0.02 * strength)
+
+
+def warm_the_cabin(random: Augmenter, view: Array) -> Array:
+    """In a hot car the surroundings are about as warm as skin, and the face has no outline."""
+    level = random.uniform(0.6, 1.3) + 0.03 * random.field(view.shape, 8)
+    return blend(view, level, cv2.blur(np.clip((random.uniform(0.55, 0.75) - view) / 0.2, 0, 1), (2, 2)))
 
 
 def put_on_glasses(random: Augmenter, view: Array, eyes: tuple[complex, ...], eye_distance: float) -> Array:

@@ -22,6 +22,7 @@ from lidwatch.workbench.training.thermal_data import (
     put_on_glasses,
     rewarm,
     unit_heat,
+    warm_the_cabin,
 )
 
 TURNED_FACES = 12000
@@ -61,6 +62,8 @@ class ThermalFaceLesson:
             view, target = self._show(self._data.any_face(drawn_share=0.12))
         else:
             view, target = self._show(random.choice(self._yawning if random.chance(0.15) else self._turned))
+        if random.chance(0.1):
+            view = warm_the_cabin(random, view)
         return face_view(rewarm(random, self._dress(view))), target
 
     def _show(self, face: ThermalFace) -> tuple[Array, Array]:

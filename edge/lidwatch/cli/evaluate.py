@@ -1,4 +1,4 @@
-"""`evaluate` and `train`: work for a desk, not for the car."""
+"""`evaluate`: scores a bundle on the public data."""
 
 import json
 import math

@@ -1,0 +1,59 @@
+"""Drawn recordings, and ways to run the product."""
+
+import json
+import subprocess
+import sys
+import time
+from itertools import groupby
+
+import numpy as np
+
+from lidwatch.emulators.drawn_face import Looks, draw_face
+from lidwatch.sources.frame import LEPTON_FPS, Frame
+from lidwatch.vision.geometry import Place
+
+HEAD = Place(80 + 48j, 24)
+EYES = (68 + 48j, 92 + 48j)
+LOOKS = Looks()
+
+
+def drawn(shut=0.0, head=HEAD, looks=LOOKS, seed=0):
+    return draw_face(looks, head, shut, np.random.default_rng(seed))
+
+
+def drawn_clip(seconds, shut=lambda t: False, **options):
+    times = np.arange(0, seconds, 1 / LEPTON_FPS).tolist()
+    return [Frame(drawn(shut(t), seed=index, **options), t, "thermal") for index, t in enumerate(times)]
+
+
+def save_npz(path, frames, **more):
+    np.savez(path, frames=[frame.pixels for frame in frames], t=[frame.t for frame in frames], **more)
+    return path
+
+
+def command(*arguments):
+    return [sys.executable, "-m", "lidwatch", *map(str, arguments)]
+
+
+def lidwatch(*arguments, **options):
+    return subprocess.run(command(*arguments), capture_output=True, text=True, timeout=120, **options)
+
+
+def json_lines(result):
+    return [json.loads(line) for line in result.stdout.splitlines()]
+
+
+def runs(values):
+    """Without the repeats."""
+    return [value for value, _ in groupby(values)]
+
+
+def eventually(condition, seconds=20):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.005)
+
+
+def near(found, truth, pixels):
+    return all(eye is not None and abs(eye - true) <= pixels for eye, true in zip(found, truth, strict=True))
