@@ -7,7 +7,9 @@ import json
 import subprocess
 import sys
 import tempfile
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import click
 import cv2
@@ -15,10 +17,14 @@ import numpy as np
 
 from lidwatch.arrays import Array
 from lidwatch.vision.thermal.vhdr import stretch
+from lidwatch.bundle import Bundle
+from lidwatch.driver.status import EyeState
+from lidwatch.workbench import measures
 from lidwatch.workbench.corpus import Corpus
 
 WORKER = Path(__file__).with_name("benchmark_worker.py")
 PEERS = ("facemesh", "landmarker", "dlib")
+BLINK_THRESHOLD = 0.37  # Face Landmarker's best on ZJU
 MOST_FRAMES = 300  # of a clip
 # Each set: its clips' folders, what they expect, and the height that they are scaled to.
 SETS = {
@@ -52,11 +58,32 @@ def _store(corpus: Corpus, name: str, folder: Path) -> None:
         np.save(folder / f"{number}.rgb.npy", [_for_peers(picture) for picture in pixels])
 
 
-def _work(python: Path, *arguments: object) -> dict[str, float]:
+def _work(python: Path, *arguments: object) -> dict[str, Any]:
     done = subprocess.run([python, WORKER, *map(str, arguments)], capture_output=True, text=True)
     if done.returncode:
         raise click.ClickException(done.stderr)
     return dict(json.loads(done.stdout.splitlines()[-1]))
+
+
+def _compare_closures(corpus: Corpus, peers: Path, task: Path) -> None:
+    ours = [measures.replay(clip, Bundle()) for clip in corpus.clips("zju", trained_on=False)]
+    scores = _work(peers, "blinks", "landmarker", task, *(one.clip.path for one in ours))
+    theirs = []
+    for one in ours:
+        states: list[EyeState] = [
+            "unknown" if score is None else "closed" if score > BLINK_THRESHOLD else "open"
+            for score in scores[str(one.clip.path)]
+        ]
+        judged = [
+            replace(r, status=replace(r.status, state=state))
+            for r, state in zip(one.reports, states, strict=True)
+        ]
+        theirs.append(replace(one, reports=judged))
+    print(f"{'zju, unseen':17}{'contender':12}{'closed F1':>10}{'blink F1':>10}")
+    for who, replays in (("lidwatch", ours), ("landmarker", theirs)):
+        print(
+            f"{'':17}{who:12}{measures.closed_f1(replays).value:10.3f}{measures.blink_f1(replays).value:10.3f}"
+        )
 
 
 @click.command(help=__doc__)
@@ -70,7 +97,8 @@ def _work(python: Path, *arguments: object) -> dict[str, float]:
 def main(data: Path, peers: Path, task: Path) -> None:
     corpus = Corpus(data)
     pythons = {"lidwatch": Path(sys.executable)} | dict.fromkeys(PEERS, peers)
-    print(f"{'frames':17}{'contender':12}{'count':>6}{'CPU ms':>9}{'p99 ms':>9}{'ours/theirs':>13}")
+    _compare_closures(corpus, peers, task)
+    print(f"\n{'frames':17}{'contender':12}{'count':>6}{'CPU ms':>9}{'p99 ms':>9}{'ours/theirs':>13}")
     for name in SETS:
         with tempfile.TemporaryDirectory() as folder:
             _store(corpus, name, Path(folder))

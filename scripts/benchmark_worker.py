@@ -9,7 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-Step = Callable[[Any, float], object]  # takes a picture and its time
+Step = Callable[[Any, float], Any]  # takes a picture and its time
 DLIB_EVERY = 10  # it keeps nothing from frame to frame, and is slow, so a sample tells its cost
 
 
@@ -111,5 +111,26 @@ def footprint(who: str, task: str, video: str) -> dict[str, float]:
     return {"peak_mb": int(peak_kb) / 1024, "start_s": finished[0] - started}
 
 
+def blink_scores(who: str, task: str, *videos: str) -> dict[str, list[float | None]]:
+    """Face Landmarker's mean blink score in each frame, or None where it sees no face."""
+    import cv2
+
+    scores: dict[str, list[float | None]] = {video: [] for video in videos}
+    for video, found in scores.items():
+        step, capture = CONTENDERS[who](task), cv2.VideoCapture(video)
+        while (frame := capture.read())[0]:
+            faces = step(cv2.cvtColor(frame[1], cv2.COLOR_BGR2RGB), len(found) / 30).face_blendshapes
+            blinks = [
+                shape.score for face in faces for shape in face if shape.category_name.startswith("eyeBlink")
+            ]
+            found.append(sum(blinks) / 2 if blinks else None)
+    return scores
+
+
 if __name__ == "__main__":
-    print(json.dumps({"time": time_frames, "footprint": footprint}[sys.argv[1]](*sys.argv[2:])))
+    jobs: dict[str, Callable[..., object]] = {
+        "time": time_frames,
+        "footprint": footprint,
+        "blinks": blink_scores,
+    }
+    print(json.dumps(jobs[sys.argv[1]](*sys.argv[2:])))

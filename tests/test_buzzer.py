@@ -104,6 +104,13 @@ def test_a_hung_loop_falls_silent_and_sounds_again_when_it_wakes(pins):
         eventually(lambda: buzzer.sound("sleep") or len(pin.states) > len(hung))
 
 
+def test_a_pin_left_high_by_a_killed_monitor_goes_low_when_the_next_starts(pins):
+    pin = pins.pin(18)
+    pin.function, pin.state = "output", 1
+    with Buzzer(BuzzerSettings()):
+        assert history(pin) == [0, 1, 0]
+
+
 def test_a_pin_that_fails_while_playing_is_an_error(pins, monkeypatch):
     def refuse(self, value):
         raise OSError("bad PWM frequency")

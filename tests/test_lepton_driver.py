@@ -82,6 +82,17 @@ def test_tenths_of_a_kelvin_become_centikelvin():
     assert abs(int(frames[-1].pixels[0, 0]) - RAMP[0, 0]) < 400
 
 
+def test_agc_that_comes_on_by_itself_is_turned_off_again():
+    rig = Rig()
+    frames = [
+        item
+        for item in rig.frames(4, {1: lambda: rig.state.settings.update({AGC: 1})})
+        if isinstance(item, Frame)
+    ]
+    assert all(is_whole(frame.pixels) for frame in frames)
+    assert frames[-1].t > 3.8
+
+
 def test_a_lepton_that_is_still_booting_is_waited_for():
     rig = Rig()
     rig.state.reboot()
@@ -199,7 +210,7 @@ def test_the_reset_line_is_pulled_low_and_let_go(pins):
     pin.drive_high()
     pin.clear_states()
     _reset_line(22)()
-    assert [bool(change.state) for change in pin.states][:3] == [True, False, True]
+    assert [bool(change.state) for change in pin.states] == [True, False]
     assert pin.function == "input"
 
 

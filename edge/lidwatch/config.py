@@ -1,4 +1,4 @@
-"""Every setting, with its default and its limits. docs/configuration.md explains them."""
+"""Every setting, with its default and its limits. deploy/lidwatch.toml explains them."""
 
 import re
 import tomllib

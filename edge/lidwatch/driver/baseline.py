@@ -3,7 +3,7 @@
 from statistics import median
 
 DEFAULT = 1.0
-LIMITS = (0.5, 1.25)
+LIMITS = (0.5, 1.1)
 BLOCK_S = 3.0
 PLAINLY_OPEN = 0.35  # narrower eyes may be a sleeper's, and teach nothing
 

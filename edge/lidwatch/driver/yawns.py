@@ -5,7 +5,7 @@ from collections import deque
 
 from lidwatch.config import DrowsySettings
 
-GAPING, SHUTTING = 0.36, 0.22  # the gap between the lips, in eye distances
+GAPING, SHUTTING = 0.42, 0.22  # the gap between the lips, in eye distances
 SHORTEST_S = 1.2
 LONGEST_S = 6.0  # a jaw that hangs for longer may be a sleeper's
 PAUSE_S = 0.4

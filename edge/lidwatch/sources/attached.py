@@ -47,11 +47,8 @@ def open_first(candidates: Mapping[str, Opener]) -> Device:
 
 def _reset_line(pin: int) -> Callable[[], None]:
     def pulse() -> None:
-        # Held only for the pulse: the breakout board's own pull-up keeps the Lepton running.
-        with closing(
-            open_pin("reset line", pin, gpiozero.OutputDevice, active_high=False, initial_value=True)
-        ) as line:
+        # Pulled low, then let go: the Lepton's inputs are not made for the Pi's 3.3 V.
+        with closing(open_pin("reset line", pin, gpiozero.OutputDevice, initial_value=False)):
             time.sleep(RESET_PULSE_S)
-            line.off()
 
     return pulse

@@ -1,9 +1,8 @@
 """Judges two eye crops with a net, and joins the answers into one."""
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple
-
-import numpy as np
 
 from lidwatch.arrays import Array
 from lidwatch.vision.geometry import Place, Window, cut, inside
@@ -20,16 +19,22 @@ class Verdict(NamedTuple):
     openness: float | None
 
 
+def _logit(share: float) -> float:
+    return math.log(share / (1 - share))
+
+
 class EyeJudge:
     def __init__(
         self, model: bytes, window: Window, normalise: Callable[[Array], Array], closed_at: float
     ) -> None:
-        """`closed_at` is the net's operating point: the confidence that counts as 80% shut."""
-        self._net, self._window, self._normalise, self._closed_at = Net(model), window, normalise, closed_at
+        """`closed_at` is the net's operating point: the confidence that makes an eye of full width 80% shut."""
+        self._net, self._window, self._normalise = Net(model), window, normalise
+        self._bias = _logit(closed_at) + _logit(SHUT_OPENNESS)
 
     def judge(self, picture: Array, eyes: tuple[complex, complex], axis: complex) -> Verdict:
+        """The eyes that show are averaged, so that one is enough and a wink is no closure."""
         seen: list[complex | None] = []
-        weight = closed = aperture = 0.0
+        weight = openness = 0.0
         for eye in eyes:
             heads = self._net(self._normalise(cut(picture, Place(eye, axis), self._window)))
             visible = sigmoid(heads["visible"].item()) - 0.5
@@ -37,11 +42,8 @@ class EyeJudge:
                 seen.append(None)
                 continue
             seen.append(eye)
-            weight += visible
-            closed += visible * sigmoid(heads["closed"].item())
             # A thermal picture shows no gap between the lids, so its net has no such head.
-            aperture += visible * (heads["aperture"].item() if "aperture" in heads else 1.0)
-        if not weight:
-            return Verdict((None, None), None)
-        levels = (max(aperture / weight, NARROWEST_OPEN), SHUT_OPENNESS, 0)
-        return Verdict((seen[0], seen[1]), float(np.interp(closed / weight, (0, self._closed_at, 1), levels)))
+            aperture = max(heads["aperture"].item(), NARROWEST_OPEN) if "aperture" in heads else 1.0
+            weight += visible
+            openness += visible * aperture * sigmoid(self._bias - heads["closed"].item())
+        return Verdict((seen[0], seen[1]), openness / weight if weight else None)

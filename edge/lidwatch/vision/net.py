@@ -16,7 +16,7 @@ class Net:
 
     def __init__(self, model: bytes) -> None:
         self._model = model
-        self._shape: tuple[int, ...] = ()
+        self._load(None)
 
     def __call__(self, picture: Array) -> dict[str, Array]:
         if picture.shape != self._shape:
@@ -26,10 +26,12 @@ class Net:
         interpreter.invoke()
         return {name: interpreter.get_tensor(index)[0] * scale for name, index, scale in self._heads}
 
-    def _load(self, shape: tuple[int, ...]) -> None:
+    def _load(self, shape: tuple[int, ...] | None) -> None:
+        """With None, for the size that the net was trained at."""
         self._interpreter = Interpreter(model_content=self._model, num_threads=1)
-        self._input = self._interpreter.get_input_details()[0]["index"]
-        self._interpreter.resize_tensor_input(self._input, [1, *shape, 1])
+        [source] = self._interpreter.get_input_details()
+        self._input, self._shape = source["index"], shape or tuple(source["shape"][1:3].tolist())
+        self._interpreter.resize_tensor_input(self._input, [1, *self._shape, 1])
         with _muted_stderr():
             self._interpreter.allocate_tensors()
         # Heads are quantised symmetrically, so a scale is all that they need.
@@ -37,7 +39,6 @@ class Net:
             (head["name"], head["index"], np.float32(head["quantization"][0]))
             for head in self._interpreter.get_output_details()
         ]
-        self._shape = shape
 
 
 @contextmanager

@@ -32,7 +32,7 @@ def stretch(heat: Array, skip_hottest: bool = False) -> Array:
     `skip_hottest` supposes that the hottest class of pixels is one, and stretches what is left.
     """
     values = np.sort(heat[::3, ::3], axis=None)
-    if COLDEST_CENTIKELVIN < values[0] < HOTTEST_SKIN_CENTIKELVIN:
+    if COLDEST_CENTIKELVIN < values[len(values) // 20] < HOTTEST_SKIN_CENTIKELVIN:
         values = values[: np.searchsorted(values, HOTTEST_SKIN_CENTIKELVIN)]
     if skip_hottest:
         is_hot = warm_mask(_to_bytes(values, values[0], values[-1]))

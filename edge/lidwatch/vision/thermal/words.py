@@ -11,6 +11,7 @@ from lidwatch.vision.thermal.clusters import Cluster, cluster_points
 from lidwatch.vision.thermal.vhdr import warm_mask
 
 BEST_POINTS = 40
+COOL_COST = 200  # for each level below the warmest: folds in clothes can match the words as well as eyes do
 FAR = 2**20  # the distance given to points outside the mask
 _GAP_FILLER = np.ones((7, 7), np.uint8)
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
@@ -40,8 +41,17 @@ def nearest_word_distances(descriptors: Array, *dictionaries: Array) -> list[Arr
 
 def search_mask(stretched: Array) -> Array:
     """The grid points on something warm, with gaps as small as a spectacle lens filled."""
-    mask = warm_mask(stretched)[: -sift.STRIDE + 1 : sift.STRIDE, : -sift.STRIDE + 1 : sift.STRIDE]
+    mask = _on_grid(warm_mask(stretched))
     return cv2.morphologyEx(mask, cv2.MORPH_CLOSE, _GAP_FILLER)
+
+
+def _coolness(stretched: Array) -> Array:
+    """Of the warmest thing near each grid point, so that a lens counts as warm as the face around it."""
+    return np.asarray(255 - cv2.dilate(_on_grid(stretched), _GAP_FILLER), np.int32)
+
+
+def _on_grid(picture: Array) -> Array:
+    return picture[: -sift.STRIDE + 1 : sift.STRIDE, : -sift.STRIDE + 1 : sift.STRIDE]
 
 
 class WordFinder:
@@ -60,7 +70,7 @@ class WordFinder:
         )
 
         distance_map = np.full(mask.shape, FAR, np.float32)
-        distance_map[rows, columns] = to_eye - to_other
+        distance_map[rows, columns] = to_eye - to_other + COOL_COST * _coolness(stretched)[rows, columns]
         # Eroding the good matches, which are the low values, removes those that stand alone.
         eroded = cv2.dilate(distance_map, _NEIGHBOURS)[rows, columns]
         kept = np.flatnonzero((eroded < FAR) & (to_eye <= self._dictionary.threshold))

@@ -17,6 +17,7 @@ from lidwatch.workbench.training.lids import lower_lid
 from lidwatch.workbench.training.network import ConvNet, Heads, Layer, distance_loss, logit_loss
 
 UNKNOWN = math.nan
+USUAL_OUTLINE = (-0.22, 0.22, -0.06j, 0.05j)  # corners, top and bottom, in eye distances
 TYPICAL_GAP = 0.125  # between open lids, in eye distances
 SHUT_BELOW, OPEN_ABOVE = 0.17, 0.5  # apertures; the model-made labels are unreliable in between
 # Cabin clips in which the eyes show, and are open but for blinks. Teaching the net that eyes which cannot be
@@ -47,21 +48,21 @@ class EyeLesson:
         stills = [eye for still in data.fairface + data.lfw for n in (1, 2) if (eye := _still_eye(still, n))]
         zju = [eye for frame in data.zju for eye in _video_eyes(frame, frame.state)]
         self._wide = [eye for eye in stills if eye.aperture > 0.7]
+        cabins = [
+            eye for frame in video_portraits(corpus, PLAINLY_AWAKE) for eye in _video_eyes(frame, "awake")
+        ]
+        # Lowered too, so that a cabin's glints and rims are no sign of an open eye.
+        self._cabin_eyes = [
+            eye._replace(outline=tuple(map(eye.place.to_picture, USUAL_OUTLINE))) for eye in cabins
+        ]
         pools = (
             (22, [eye for eye in stills if eye.visible]),
             (5, [eye for eye in stills if eye.closed == 1]),
             (5, [eye for eye in stills if not eye.visible]),
             (11, [eye for eye in zju if eye.closed == 0]),
             (10, [eye for eye in zju if eye.closed == 1]),
-            (
-                3,
-                [
-                    eye
-                    for frame in video_portraits(corpus, PLAINLY_AWAKE)
-                    for eye in _video_eyes(frame, "awake")
-                ],
-            ),
-            (14, _infrared_eyes(corpus)),
+            (1.5, cabins),
+            (20, _infrared_eyes(corpus)),
             (
                 6,
                 [
@@ -74,11 +75,13 @@ class EyeLesson:
 
     def sample(self) -> tuple[Array, Array]:
         random = self._random
-        kind = random.choices(("real", "lowered", "elsewhere"), (80, 13, 7))[0]
+        kind = random.choices(("real", "lowered", "elsewhere"), (78, 15, 7))[0]
         if kind == "real":
             eye = random.choice(random.choices(self._pools, self._weights)[0])
+        elif kind == "lowered":
+            eye = random.choice(self._wide if random.chance(0.8) else self._cabin_eyes)
         else:
-            eye = random.choice(self._wide) if kind == "lowered" else self._no_eye()
+            eye = self._no_eye()
         place = random.jitter(eye.place, 0.035, 0.1, 0.1)
         view = cut(eye.picture, place, WINDOW)
         if kind == "lowered":

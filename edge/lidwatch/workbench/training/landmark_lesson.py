@@ -3,6 +3,7 @@
 import cmath
 import math
 
+import cv2
 import numpy as np
 from torch import Tensor
 
@@ -16,6 +17,8 @@ from lidwatch.workbench.training.camera_data import CameraData, Portrait, backs_
 from lidwatch.workbench.training.hard_negatives import HardNegatives, Spot
 from lidwatch.workbench.training.network import ConvNet, Heads, Layer, distance_loss, logit_loss
 
+ROWS, COLUMNS = np.indices((FACE_WINDOW.height, FACE_WINDOW.width), np.float32)
+GAPING = 0.2  # the gap between the lips, in eye distances
 NO_FACE = np.array([0] + [math.nan] * 11)
 
 
@@ -34,7 +37,7 @@ class LandmarkLesson:
         stills = self._data.fairface + self._data.lfw
         self._ears = [_ear(still) for still in self._data.lfw if abs(_pose(still)[0]) > 0.25]
         self._backs_of_heads = backs_of_heads(corpus)
-        self._gaping = [still for still in stills if _pose(still)[2] > 0.25]
+        self._gaping = [still for still in stills if _pose(still)[2] > GAPING]
 
     def sample(self) -> tuple[Array, Array]:
         random, data = self._random, self._data
@@ -44,13 +47,30 @@ class LandmarkLesson:
             target = NO_FACE
         else:
             sources = (data.fairface, data.lfw, self._gaping, data.zju, data.cabins)
-            portrait = random.choice(random.choices(sources, (62, 19, 4, 9, 6))[0])
+            portrait = random.choice(random.choices(sources, (59, 19, 8, 8, 6))[0])
             spread = 1.0 if random.chance(0.4) else 0.4  # after a search, and while tracking
             picture = portrait.picture
             place = random.jitter(portrait.place, 0.18 * spread, 0.17 * spread, 0.25 * spread)
             target = _target(portrait, place, mirror)
-        view = self._obstruct(cut(picture, place, FACE_WINDOW, mirror))
+        view = cut(picture, place, FACE_WINDOW, mirror)
+        if target[-1] > GAPING and random.chance(0.5):  # False for NaN
+            view = self._yawn(view, target)
+        view = self._obstruct(view)
         return standardise(random.relight(view)), target
+
+    def _yawn(self, view: Array, target: Array) -> Array:
+        """Pulls an open mouth wider, and mends the target. Few stills show a mouth as wide as a yawn's."""
+        random = self._random
+        corners = target[5:9].view(np.complex128) + MEAN_POINTS[2:]
+        mouth = FACE_WINDOW.middle + corners.mean() * FACE_WINDOW.pixels_per_axis
+        gap, more = target[-1] * FACE_WINDOW.pixels_per_axis, random.uniform(2, 9)
+        drop = more * np.clip((ROWS - mouth.imag + gap / 3) / (0.7 * gap + more), 0, 1)
+        drop *= np.exp(-(((COLUMNS - mouth.real) / 22) ** 4))
+        target[[6, 8]] += more / 3 / FACE_WINDOW.pixels_per_axis
+        target[-1] += more / FACE_WINDOW.pixels_per_axis
+        view = cv2.remap(view, COLUMNS, (ROWS - drop).astype(np.float32), cv2.INTER_LINEAR)
+        throat = complex(0.3 * abs(corners[1] - corners[0]) * FACE_WINDOW.pixels_per_axis, 0.4 * (gap + more))
+        return random.cover(view, mouth + 0.6j * more, throat, view.mean() * random.uniform(0.1, 0.7))
 
     def _obstruct(self, view: Array) -> Array:
         random = self._random
@@ -72,10 +92,16 @@ class LandmarkLesson:
 
     def _non_face(self) -> Spot:
         random, data = self._random, self._data
-        if random.chance(0.12):
+        if random.chance(0.06):
             picture, place = random.choice(self._ears if random.chance(0.65) else self._backs_of_heads)
             return picture, random.jitter(place, 0.2, 0.25, 0.5)
-        if random.chance(0.72):
+        if random.chance(0.1):  # a whole cabin or room, which a close-up proposal can take for a face
+            if random.chance(0.5):
+                room = random.choice(data.rooms)
+                return room, random.anywhere(room, random.uniform(60, 130))
+            cabin = random.choice(data.cabins)
+            return cabin.picture, random.anywhere(cabin.picture, cabin.place.size * random.uniform(2.6, 4.5))
+        if random.chance(0.7):
             picture = random.choice(data.seats if random.chance(0.55) else data.rooms)
             return picture, random.anywhere(picture, random.log_uniform(14, 75), roll=0.6)
         # Hair, necks, ears and parts of faces are what a lost tracker slides on to.
