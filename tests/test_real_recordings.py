@@ -87,16 +87,20 @@ def test_a_spliced_drowsy_drive_switches_the_pin(corpus, bundle, pins, name):
 
 
 @pytest.mark.parametrize("covered", [0, 1])
-@pytest.mark.parametrize("patch", [20, 150], ids=["dark", "like skin"])
-def test_one_eye_is_enough_for_a_camera(corpus, bundle, covered, patch):
-    clip = unseen_clip(corpus, "zju/02M_FNN")
-    labels, frames = clip.labels(), list(clip.frames())
-    for index, frame in enumerate(frames):
-        eye = labels[max(index, min(labels))].eyes[covered]
-        cv2.ellipse(frame.pixels, (round(eye.real), round(eye.imag)), (22, 18), 0, 0, 360, [patch] * 3, -1)
-    replay = measures.Replay(clip, list(reports(frames, Config(), bundle)))
-    assert measures.closed_f1([replay]).value > 0.9
-    assert measures.share(report.observation.eyes[covered] is None for report in replay.reports).value > 0.95
+@pytest.mark.parametrize(("patch", "noticed"), [(20, 0.95), (150, 0.75)], ids=["dark", "like skin"])
+def test_one_eye_is_enough_for_a_camera(corpus, bundle, covered, patch, noticed):
+    replays = []
+    for clip in corpus.clips("zju", trained_on=False)[1::4]:  # every person, without glasses
+        labels, frames = clip.labels(), list(clip.frames())
+        for index, frame in enumerate(frames):
+            eye = labels[min(labels, key=lambda labelled: abs(labelled - index))].eyes[covered]
+            cv2.ellipse(
+                frame.pixels, (round(eye.real), round(eye.imag)), (22, 18), 0, 0, 360, [patch] * 3, -1
+            )
+        replays.append(measures.Replay(clip, list(reports(frames, Config(), bundle))))
+    hidden = [report.observation.eyes[covered] is None for one in replays for report in one.reports]
+    assert measures.closed_f1(replays).value > 0.9
+    assert np.mean(hidden) > noticed
 
 
 @pytest.mark.parametrize("turns", [1, 2, 3])

@@ -9,6 +9,9 @@ from lidwatch.vision.geometry import middle_of
 from lidwatch.vision.thermal.vhdr import stretch
 
 EYE_COLOURS = {"open": (80, 255, 80), "closed": (255, 120, 0), "unknown": (200, 200, 200)}  # BGR
+SKIN_DETAIL = (255 * np.linspace(0, 1, 256) ** 3).astype(
+    np.uint8
+)  # spends most colours on the warmest levels
 
 
 def marked_picture(report: Report, width: int, height: int, quarter_turns: int) -> Array:
@@ -18,7 +21,7 @@ def marked_picture(report: Report, width: int, height: int, quarter_turns: int) 
         return canvas
     pixels = report.frame.pixels
     if report.frame.sensor == "thermal":
-        shown = cv2.applyColorMap(stretch(pixels.astype(np.float32)), cv2.COLORMAP_INFERNO)
+        shown = cv2.applyColorMap(SKIN_DETAIL[stretch(pixels.astype(np.float32))], cv2.COLORMAP_INFERNO)
     else:
         shown = pixels if pixels.ndim == 3 else cv2.cvtColor(pixels, cv2.COLOR_GRAY2BGR)
     shown = np.rot90(shown, -quarter_turns)
