@@ -16,9 +16,9 @@ import cv2
 import numpy as np
 
 from lidwatch.arrays import Array
-from lidwatch.vision.thermal.vhdr import stretch
 from lidwatch.bundle import Bundle
 from lidwatch.driver.status import EyeState
+from lidwatch.vision.thermal.vhdr import stretch
 from lidwatch.workbench import measures
 from lidwatch.workbench.corpus import Corpus
 

@@ -187,6 +187,11 @@ def test_a_head_that_drops_out_of_sight_is_still_dropped(pace):
     assert trip.alerts() == ["microsleep", "sleep", "unresponsive"]
 
 
+def test_a_head_that_stays_down_keeps_its_alarm():
+    trip = drive(lambda t: seen(None, pitch=-35, shift=1j) if t > 30 else HIDDEN, 400)
+    assert {status.sound for t, status in trip.moments if t > 37} == {"unresponsive"}
+
+
 def test_a_head_that_sinks_over_ten_minutes_is_not_learned_as_normal():
     assert drive(lambda t: seen(None, pitch=-45 * t / 600, shift=1.5j * t / 600), 600, (8.7, 0)).slept()
 

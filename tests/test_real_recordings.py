@@ -43,6 +43,8 @@ def unseen_clip(corpus, name):
         ("lepton: thermal eye F1", 0.95, 1),
         ("thermal: closed F1", 0.90, 1),
         ("thermal, glasses: unknown", 0.90, 1),
+        ("thermal, 160x120, a warped head drop: caught", 0.75, 1),
+        ("thermal, 80x60, a warped head drop: caught", 0.75, 1),
         ("cabin: on the driver", 0.98, 1),
         ("cabin, all: elsewhere", 0, 0.005),
         ("cabin, mirrored: on the driver", 0.98, 1),
@@ -159,3 +161,25 @@ def test_yawns_are_seen_at_80_by_60_in_a_clip_that_was_trained_on(corpus, bundle
     statuses = [report.status for report in reports(halved, Config(), bundle)]
     assert any(status.yawning for status in statuses[88:133])
     assert {status.state for status in statuses} == {"unknown"}
+
+
+def with_a_mug(pixels):
+    """As 14-bit counts, in which nothing but the picture tells the mug from a face."""
+    counts = pixels.astype(np.uint16) * 2 + 7800 if pixels.dtype == np.uint8 else (pixels - 20_000) // 3
+    counts[-30:, :25] += 1500
+    return counts
+
+
+@pytest.mark.parametrize("turns", [0, 1, 3])
+def test_real_thermal_faces_on_their_side_beside_a_hot_mug(corpus, bundle, turns):
+    frames = [
+        report
+        for clip in corpus.clips(("agh", "lepton"), trained_on=False)
+        if clip.expect == "awake"
+        for report in reports(
+            (replace(frame, pixels=np.rot90(with_a_mug(frame.pixels), turns)) for frame in clip.frames()),
+            Config(),
+            bundle,
+        )
+    ]
+    assert measures.seen(frames).value > 0.9

@@ -19,7 +19,7 @@ WIDE_AWAKE = 0.25  # closure
 RELEARN_S = 90.0  # nobody drives for this long without looking ahead: the seat or the sensor has moved
 DOWN_DEGREES, DROP_DEGREES = 15, 25
 ASIDE_DEGREES, AWAY_DEGREES = 20, 30
-DROP_FALL, ASIDE_SHIFT, AWAY_SHIFT = 0.5, 1.1, 2.0  # in eye distances
+DROP_FALL, ASIDE_SHIFT, AWAY_SHIFT = 0.25, 1.1, 2.0  # in eye distances
 LOST_AWAY_S = 8.0  # a face that stays lost for longer is the blind alert's business
 
 
@@ -46,7 +46,7 @@ class Head:
     def __init__(self) -> None:
         self._samples: deque[tuple[float, ...]] = deque(maxlen=MEMORY)
         self._rest: list[float] = []
-        self._sampled_at = self._seen_at = self._ahead_at = -math.inf
+        self._sampled_at = self._seen_at = self._trusted_at = -math.inf
         self._leaving: Attitude = "unknown"
 
     @property
@@ -57,18 +57,19 @@ class Head:
         if face is None:
             # A head that turns or drops far enough hides its face, and is still turned or dropped.
             return self._leaving if t - self._seen_at < LOST_AWAY_S else "unknown"
-        if t - self._ahead_at > RELEARN_S:
+        if t - self._trusted_at > RELEARN_S:
             self._samples.clear()
         self._seen_at = t
         pose = self._relative(face)
+        plainly_awake = closure is not None and closure < WIDE_AWAKE
         if t - self._sampled_at >= SAMPLE_EVERY_S and (closure or 0) < CLOSED_AT:
             self._sampled_at = t
-            plainly_awake = closure is not None and closure < WIDE_AWAKE
             if plainly_awake or not self.knows_road or pose.pitch > -SAGGING_DEGREES:
                 self._learn(face)
         attitude, self._leaving = _classify(pose)
-        if attitude == "ahead":
-            self._ahead_at = t
+        # However long a sleeper's head stays down, that is not a new way of sitting.
+        if attitude == "ahead" or (attitude == "dropped" and not plainly_awake):
+            self._trusted_at = t
         return attitude
 
     def forget_leaving(self) -> None:

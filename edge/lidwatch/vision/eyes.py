@@ -27,7 +27,7 @@ class EyeJudge:
     def __init__(
         self, model: bytes, window: Window, normalise: Callable[[Array], Array], closed_at: float
     ) -> None:
-        """`closed_at` is the net's operating point: the confidence that makes an eye of full width 80% shut."""
+        """`closed_at` is the net's operating point: the confidence at which a wide eye is 80% shut."""
         self._net, self._window, self._normalise = Net(model), window, normalise
         self._bias = _logit(closed_at) + _logit(SHUT_OPENNESS)
 

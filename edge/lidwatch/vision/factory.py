@@ -49,6 +49,7 @@ def _camera_parts(bundle: Bundle, quarter_turns: int) -> Parts:
         too_dark=_too_dark,
         believe=believe,
         fewest_pixels=14,
+        steepest_pitch=-math.inf,
     )
 
 
@@ -79,4 +80,5 @@ def _thermal_parts(bundle: Bundle, quarter_turns: int) -> Parts:
         too_dark=lambda heat: False,
         believe=believe,
         fewest_pixels=13,
+        steepest_pitch=-30,
     )

@@ -31,6 +31,7 @@ class Parts:
     too_dark: Callable[[Array], bool]
     believe: OperatingPoints
     fewest_pixels: float  # between the eyes; with fewer, a shut eye looks like an open one
+    steepest_pitch: float  # the same for a head that is pitched further down
 
 
 class Pipeline:
@@ -50,7 +51,7 @@ class Pipeline:
         eyes, openness = parts.judge.judge(picture, (left, right), face.place.axis)
         if face.place.size < parts.fewest_pixels:
             return Observation(eyes, unseen="too_far", face=face)
-        if openness is None:
+        if openness is None or face.pitch < parts.steepest_pitch:
             return Observation(unseen="too_dark" if parts.too_dark(picture) else "eyes_hidden", face=face)
         return Observation(eyes, openness, face=face)
 

@@ -90,6 +90,15 @@ class Evaluation:
             "thermal, glasses: unknown",
             share(r.status.state == "unknown" for r in _reports(unseen, "no_eyes")),
         )
+        for width, height in ((160, 120), (80, 60)):
+            alerts = [
+                Replay(
+                    one.clip, self._watch(splices.head_drop(one.clip, (width, height)))
+                ).first_sleep_alert()
+                for one in self.unseen("agh")
+            ]
+            caught = share(t is not None and 0 < t - splices.DROP_AT_S <= 2.5 for t in alerts)
+            yield f"thermal, {width}x{height}, a warped head drop: caught", caught
 
     def nobody(self) -> Iterator[Line]:
         name, start_s, end_s = EMPTY_SEAT

@@ -7,10 +7,13 @@ import cv2
 import numpy as np
 
 from lidwatch.arrays import Array
+from lidwatch.emulators.head_turn import turn_head
 from lidwatch.sources.frame import LEPTON_FPS, Frame
+from lidwatch.vision.geometry import Place
 from lidwatch.workbench.corpus import Clip
 
 AWAKE_S, DROWSY_S = 30, 60
+DROP_AT_S = 6.0
 FPS = {"thermal": LEPTON_FPS, "camera": 30.0}
 
 
@@ -56,3 +59,11 @@ def held(frame: Frame, seconds: float, random: np.random.Generator) -> Iterator[
         moved = cv2.warpAffine(frame.pixels, drift, (width, height), borderMode=cv2.BORDER_REPLICATE)
         noisy = np.clip(np.round(moved + noise[index % len(noise)]), 0, np.iinfo(frame.pixels.dtype).max)
         yield Frame(noisy.astype(moved.dtype), t, frame.sensor)
+
+
+def head_drop(clip: Clip, size: tuple[int, int]) -> Iterator[Frame]:
+    """A thermal clip whose head is warped 45 degrees down, over half a second from DROP_AT_S."""
+    for frame, label in itertools.islice(zip(clip.frames(), clip.labels().values(), strict=True), 100):
+        face = Place(sum(label.eyes) / 2, label.eyes[1] - label.eyes[0])
+        dropped = turn_head(frame.pixels, face, 0, -45 * min(max(2 * (frame.t - DROP_AT_S), 0), 1))
+        yield Frame(cv2.resize(dropped, size, interpolation=cv2.INTER_AREA), frame.t, frame.sensor)
