@@ -23,7 +23,8 @@ def install() -> None:
     if INSTALLED_FROM.exists() and INSTALLED_FROM.read_bytes() == project:
         return
     print(f"Installing into {ENVIRONMENT} ...", file=sys.stderr)
-    venv.create(ENVIRONMENT, with_pip=True)
+    if not (PYTHON.parent / "pip").exists():
+        venv.create(ENVIRONMENT, with_pip=True, symlinks=os.name != "nt")
     pip = [str(PYTHON), "-m", "pip", "--disable-pip-version-check", "install", "--quiet"]
     if subprocess.run([*pip, "--editable", ".[test]"], cwd=ROOT, stdout=sys.stderr).returncode:
         sys.exit("The install failed. lidwatch needs 64-bit Python 3.11 to 3.13.")
