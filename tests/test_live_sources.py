@@ -48,10 +48,10 @@ def mishap(monkeypatch, bundle, caplog):
     """Runs the loop through a fault and out of it, with short waits. Returns the cause and the log line."""
     for module, name, seconds in (
         (supervisor, "RETRY_S", 0.05),
-        (supervisor, "FROZEN_S", 0.2),
+        (supervisor, "LONGEST_FREEZE_S", 0.2),
         (newest, "STALLED_S", 0.7),
         (picamera, "TIMEOUT_S", 0.1),
-        (usb, "CALIBRATION_S", 0.2),
+        (usb, "LONGEST_FREEZE_S", 0.2),
     ):
         monkeypatch.setattr(module, name, seconds)
 

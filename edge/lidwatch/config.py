@@ -35,6 +35,10 @@ class SourceSettings(Section, frozen=True):
     fps: Annotated[float, Meta(ge=0.1, le=1000)] | None = None
     webcam: Annotated[int, Meta(ge=0, le=63)] = 0
 
+    @property
+    def quarter_turns(self) -> int:
+        return self.rotate // 90
+
 
 class LeptonSettings(Section, frozen=True):
     spi: str = "/dev/spidev0.0"

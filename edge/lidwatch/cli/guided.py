@@ -33,7 +33,7 @@ def _insisting(frames: Iterable[Frame | Gap]) -> Iterator[Frame | Gap]:
 
 
 def run_aim(setup: Setup) -> None:
-    coach = AimCoach(setup.config.source.rotate // 90)
+    coach = AimCoach(setup.config.source.quarter_turns)
     said = ""
     with ExitStack() as stack:
         frames = _insisting(stack.enter_context(setup.frames()))

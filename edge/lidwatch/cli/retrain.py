@@ -103,7 +103,7 @@ def _write(old: Bundle, out: Path, dictionary: Dictionary | None, nets: dict[str
     tables: dict[str, Array] = {name.stem: old.table(name.stem) for name in names if name.suffix == ".npy"}
     if dictionary:
         manifest = replace(manifest, word_threshold=dictionary.threshold)
-        tables |= {"eye_words": dictionary.eye_words, "other_words": dictionary.other_words}
+        tables |= dictionary.tables
     try:
         write_bundle(
             out,

@@ -24,7 +24,7 @@ def replay_files(setup: Setup, files: Sequence[str], video: Path | None, as_json
         raise InputError(f"{video}: --video would overwrite a recording that is being replayed")
     setup.bundle.verify()
     with ExitStack() as stack:
-        drawn = [stack.enter_context(VideoOut(video, setup.config.source.rotate // 90))] if video else []
+        drawn = [stack.enter_context(VideoOut(video, setup.config.source.quarter_turns))] if video else []
 
         def replay(name: str) -> None:
             narrator = Narrator(PROGRESS_EVERY_S)

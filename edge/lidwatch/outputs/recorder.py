@@ -1,4 +1,4 @@
-"""Saves frames as an `.npz` recording. Only `lidwatch record` uses it: nothing else stores a picture."""
+"""Saves frames as an `.npz` recording. The monitor never does: only `lidwatch record` uses it."""
 
 import shutil
 import tempfile

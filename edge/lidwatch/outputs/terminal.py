@@ -51,7 +51,7 @@ class TerminalView:
         console, status = self._live.console, report.status
         rows = max(min(console.height - TEXT_ROWS, 30), 4)
         picture = marked_picture(
-            report, min(console.width, rows * 8 // 3), 2 * rows, self._config.source.rotate // 90
+            report, min(console.width, rows * 8 // 3), 2 * rows, self._config.source.quarter_turns
         )
         level = self._config.drowsy.perclos
         gauges = Table.grid(padding=(0, 2))

@@ -9,6 +9,7 @@ Sensor = Literal["thermal", "camera"]
 
 LEPTON_FPS = 8.7
 LONGEST_STEP_S = 0.4  # between frames; across a longer one, a 1 s closure cannot be timed
+LONGEST_FREEZE_S = 3.5  # a shutter calibration can hold the picture for three
 
 FROZEN = "the sensor repeats one picture; check its cable and power"
 TOO_SLOW = "frames come too slowly to time a closure; the Pi may be hot or short of power (`lidwatch doctor`)"

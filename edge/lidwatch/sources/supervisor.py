@@ -6,11 +6,10 @@ from contextlib import closing
 from typing import Protocol
 
 from lidwatch.errors import SensorError
-from lidwatch.sources.frame import FROZEN, Frame, Gap
+from lidwatch.sources.frame import FROZEN, LONGEST_FREEZE_S, Frame, Gap
 from lidwatch.sources.repeats import Repeats
 from lidwatch.sources.system import Clock
 
-FROZEN_S = 3.5  # a shutter calibration can hold the picture for three
 RETRY_S = 1.0
 
 log = logging.getLogger(__name__)
@@ -58,5 +57,5 @@ def _new_frames(device: Device, repeats: Repeats) -> Iterator[Frame]:
         frozen_s = repeats.frozen_for(frame)
         if frozen_s is None:
             yield frame
-        elif frozen_s > FROZEN_S:
+        elif frozen_s > LONGEST_FREEZE_S:
             raise SensorError("frozen", FROZEN)

@@ -10,14 +10,13 @@ import numpy as np
 
 from lidwatch.arrays import Array
 from lidwatch.errors import SensorError
-from lidwatch.sources.frame import Frame
+from lidwatch.sources.frame import LONGEST_FREEZE_S, Frame
 from lidwatch.sources.lepton.freshness import Freshness
 from lidwatch.sources.lepton.telemetry import WORDS, Telemetry
 
 # Names here outlast a replug, which may give the device a new number.
 BY_ID = Path("/dev/v4l/by-id")
 PICTURE_ROWS = {(122, 160): 120, (120, 160): 120, (63, 80): 60, (60, 80): 60}
-CALIBRATION_S = 3.5
 
 
 def usb_cameras(thermal: bool) -> list[Path]:
@@ -86,7 +85,7 @@ class PureThermal(_UsbCamera):
         self._freshness = Freshness()
 
     def read(self) -> Frame:
-        deadline = time.monotonic() + CALIBRATION_S
+        deadline = time.monotonic() + LONGEST_FREEZE_S
         while time.monotonic() < deadline:
             raw = self._grab()
             if raw.dtype != np.uint16 or raw.shape not in PICTURE_ROWS:

@@ -31,7 +31,7 @@ EYE_VIEWS: dict[Sensor, tuple[Window, Callable[[Array], Array]]] = {
 
 def build_pipeline(frame: Frame, bundle: Bundle, config: Config) -> Pipeline:
     """For frames of this one's sensor and size."""
-    quarter_turns = config.source.rotate // 90
+    quarter_turns = config.source.quarter_turns
     parts = (_thermal_parts if frame.sensor == "thermal" else _camera_parts)(bundle, quarter_turns)
     if is_low_resolution(frame):
         parts = replace(parts, fewest_pixels=math.inf)

@@ -15,12 +15,13 @@ from lidwatch.sources.frame import Sensor
 from lidwatch.sources.images import image_paths
 from lidwatch.sources.recording import read_recording
 from lidwatch.vision.geometry import Place, Window, cut
+from lidwatch.workbench.training.thermal_data import PORTRAIT
 
 RECORDING_SUFFIXES = {".avi", ".mkv", ".mov", ".mp4", ".mpg", ".npz", ".vospi", ".webm"}
 HELD_BACK = 0.25  # the end of each recording: neighbouring frames are too alike to split at random
 MOST_FRAMES = 2000  # of one recording
 SURROUNDINGS: dict[Sensor, Window] = {
-    "thermal": Window(120, 120, span=5.5),
+    "thermal": PORTRAIT,
     "camera": Window(160, 160, span=3.2),
 }
 

@@ -86,12 +86,13 @@ class FrameAssembler:
         self._runs_since_frame += 1
         runs = [run]
         if layout.segmented:
-            runs = self._segments = [*self._segments, run] if run.segment == len(self._segments) + 1 else []
-            if run.segment == 1:
-                self._segments = [run]
-            if len(runs) < SEGMENTS:
+            if run.segment != len(self._segments) + 1:
+                self._segments = [run] if run.segment == 1 else []
                 return []
-            self._segments = []
+            self._segments.append(run)
+            if len(self._segments) < SEGMENTS:
+                return []
+            runs, self._segments = self._segments, []
         packets = np.concatenate([run.packets for run in runs])
         payload = packets[:, HEADER:]
         if np.array_equal(payload, self._last_payload):

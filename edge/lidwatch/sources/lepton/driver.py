@@ -9,7 +9,7 @@ from contextlib import closing
 
 from lidwatch.config import LeptonSettings
 from lidwatch.errors import SensorError
-from lidwatch.sources.frame import Frame
+from lidwatch.sources.frame import LONGEST_FREEZE_S, Frame
 from lidwatch.sources.lepton.assembly import FrameAssembler, LeptonFrame
 from lidwatch.sources.lepton.cci import Cci
 from lidwatch.sources.lepton.freshness import Freshness
@@ -23,7 +23,6 @@ ENABLING = {
     "i2c": "put dtparam=i2c_arm=on in config.txt and i2c-dev in /etc/modules",
 }
 QUIET_S = 0.7  # with no whole frame for this long, resync
-GIVE_UP_S = 3.5  # longer than any shutter calibration
 SELF_HEALING = ("absent", "not_permitted", "overheated", "restarted")  # a reboot cures none of these
 
 log = logging.getLogger(__name__)
@@ -89,7 +88,7 @@ class Lepton:
         self._bus.close()
 
     def read(self) -> Frame:
-        deadline = self._system.monotonic() + GIVE_UP_S
+        deadline = self._system.monotonic() + LONGEST_FREEZE_S
         with self._counting_failures(), bus_errors(self._settings.spi, "spi"):
             while self._system.monotonic() < deadline:
                 if not self._ready:

@@ -36,7 +36,7 @@ def buffer_size(system: System) -> int:
 
 
 class SpiBus:
-    """Reads on the caller's thread, which only a simulated clock allows."""
+    """Reads on the caller's thread, which suits a caller with nothing else to do, or a simulated clock."""
 
     def __init__(self, system: System, settings: LeptonSettings) -> None:
         self._system = system

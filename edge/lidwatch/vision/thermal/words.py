@@ -22,6 +22,11 @@ class Dictionary(NamedTuple):
     other_words: Array  # the rest of a face and body: mouths and collars resemble some eye words
     threshold: int  # squared distances from the eye words beyond this are no eye
 
+    @property
+    def tables(self) -> dict[str, Array]:
+        """By their names in a bundle."""
+        return {"eye_words": self.eye_words, "other_words": self.other_words}
+
 
 def nearest_word_distances(descriptors: Array, *dictionaries: Array) -> list[Array]:
     """Each descriptor's squared distance from the nearest word, for each set of words.

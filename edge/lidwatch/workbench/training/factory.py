@@ -62,7 +62,7 @@ def train_bundle(corpus: Corpus, out: Path, names: Collection[str], seed: int, e
         data = ThermalData(corpus, random)
         dictionary = build_dictionary(lambda: data.any_face(drawn_share=0.1), random)
         nets |= {name: job.result() for name, job in jobs.items()}
-    tables = {"vhdr": vhdr_table(), "eye_words": dictionary.eye_words, "other_words": dictionary.other_words}
+    tables = {"vhdr": vhdr_table()} | dictionary.tables
     write_bundle(
         out, Manifest(FORMAT, 1, CAMERA_POINTS, THERMAL_POINTS, dictionary.threshold, {}), nets, tables
     )
