@@ -19,6 +19,12 @@ Pin = Annotated[int, Meta(ge=2, le=27)]
 LIVE_SOURCES = ("auto", "picamera", "webcam", "purethermal", "lepton")
 
 Side = Literal["auto", "left", "right"]
+FinderName = Literal["default", "words", "blink", "dtw", "haar"]
+TrackerName = Literal["default", "template", "level-set", "fused", "projection"]
+JudgeName = Literal["default", "pupil"]
+SkinName = Literal["adaptive", "explicit", "histogram", "gaussian"]
+Lighting = Literal["skin-tone", "dichromatic", "none"]
+Feature = Literal["intensity", "skin", "combined"]
 
 
 class Section(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

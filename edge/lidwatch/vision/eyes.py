@@ -2,21 +2,16 @@
 
 import math
 from collections.abc import Callable
-from typing import NamedTuple
 
 from lidwatch.arrays import Array
 from lidwatch.vision.geometry import Place, Window, cut, inside
 from lidwatch.vision.net import Net, sigmoid
-from lidwatch.vision.observation import SHUT_OPENNESS, EyePair
+from lidwatch.vision.observation import SHUT_OPENNESS
+from lidwatch.vision.parts import Verdict
 
 CAMERA_EYE_WINDOW = Window(32, 24, span=0.8)
 THERMAL_EYE_WINDOW = Window(24, 24, span=1.2)
 NARROWEST_OPEN = 0.3  # an eye that the net calls open is never reported as nearly shut
-
-
-class Verdict(NamedTuple):
-    eyes: EyePair
-    openness: float | None
 
 
 def _logit(share: float) -> float:

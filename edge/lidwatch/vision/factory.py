@@ -13,6 +13,7 @@ from lidwatch.sources.frame import Frame, Sensor, is_low_resolution
 from lidwatch.vision.camera.detector import FaceDetector
 from lidwatch.vision.camera.landmarks import Landmarker, LastPlaceTracker
 from lidwatch.vision.eyes import CAMERA_EYE_WINDOW, THERMAL_EYE_WINDOW, EyeJudge
+from lidwatch.vision.fitting import FittedTracker
 from lidwatch.vision.geometry import Window, standardise
 from lidwatch.vision.pipeline import Parts, Pipeline
 from lidwatch.vision.seat import Seat
@@ -39,15 +40,16 @@ def build_pipeline(frame: Frame, bundle: Bundle, config: Config) -> Pipeline:
 
 
 def _camera_parts(bundle: Bundle, quarter_turns: int) -> Parts:
-    believe = bundle.manifest.camera
+    fitted = FittedTracker(
+        LastPlaceTracker(), Landmarker(bundle.net("camera_landmarks")), bundle.manifest.camera
+    )
     return Parts(
         prepare=lambda pixels: pixels,
         finder=FaceDetector(bundle.net("camera_detector"), quarter_turns),
-        tracker=LastPlaceTracker(),
-        fitter=Landmarker(bundle.net("camera_landmarks")),
+        confirm=fitted.confirm,
+        tracker=fitted,
         judge=eye_judge("camera", bundle),
         too_dark=_too_dark,
-        believe=believe,
         fewest_pixels=14,
         steepest_pitch=-math.inf,
     )
@@ -70,15 +72,14 @@ def word_finder(bundle: Bundle) -> WordFinder:
 
 
 def _thermal_parts(bundle: Bundle, quarter_turns: int) -> Parts:
-    believe = bundle.manifest.thermal
+    fitted = FittedTracker(TemplateTracker(), FaceCheck(bundle.net("thermal_face")), bundle.manifest.thermal)
     return Parts(
         prepare=lambda pixels: pixels.astype(np.float32),
         finder=ThermalSearch(word_finder(bundle), quarter_turns),
-        tracker=TemplateTracker(),
-        fitter=FaceCheck(bundle.net("thermal_face")),
+        confirm=fitted.confirm,
+        tracker=fitted,
         judge=eye_judge("thermal", bundle),
         too_dark=lambda heat: False,
-        believe=believe,
         fewest_pixels=13,
         steepest_pitch=-30,
     )

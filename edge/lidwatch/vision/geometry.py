@@ -74,8 +74,8 @@ def upright_offset(point: complex, picture: Array, quarter_turns: int) -> comple
     return complex(offset.real / width, offset.imag / height)
 
 
-def cut(picture: Array, place: Place, window: Window, mirror: bool = False) -> Array:
-    """The grey, upright view of `place`. Only the pixels under it are touched."""
+def cut(picture: Array, place: Place, window: Window, mirror: bool = False, colour: bool = False) -> Array:
+    """The upright view of `place`, grey unless `colour` is kept. Only the pixels under it are touched."""
     step = place.axis * window.span / window.width
     oversampling = min(max(round(abs(step)), 1), MAX_OVERSAMPLING)
     width, height = window.width * oversampling, window.height * oversampling
@@ -86,7 +86,7 @@ def cut(picture: Array, place: Place, window: Window, mirror: bool = False) -> A
     reach_y = (abs(across.imag) * width + abs(down.imag) * height) / 2 + 1
     left, right = _span(place.centre.real, reach_x, picture.shape[1])
     top, bottom = _span(place.centre.imag, reach_y, picture.shape[0])
-    region = grey(picture[top:bottom, left:right])
+    region = picture[top:bottom, left:right] if colour else grey(picture[top:bottom, left:right])
 
     corner = place.centre - complex(left, top) - across * (width - 1) / 2 - down * (height - 1) / 2
     matrix = np.array([[across.real, down.real, corner.real], [across.imag, down.imag, corner.imag]])

@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from lidwatch.vision.parts import Face
+from lidwatch.vision.parts import EyePair, Face
 
-EyePair = tuple[complex | None, complex | None]
 Unseen = Literal["no_face", "eyes_hidden", "too_dark", "too_far"]
 
 SHUT_OPENNESS = 0.2  # P80: an eye is closed when a fifth of its opening is left

@@ -8,6 +8,8 @@ from lidwatch.vision.geometry import Place
 
 DEGREES_PER_UNIT = 45.0  # of a net's angles
 
+EyePair = tuple[complex | None, complex | None]
+
 
 class Face(NamedTuple):
     confidence: float
@@ -16,6 +18,11 @@ class Face(NamedTuple):
     yaw: float  # degrees, towards the picture's right
     pitch: float  # degrees, upwards
     mouth_opening: float  # the gap between the lips, in eye distances
+
+
+class Verdict(NamedTuple):
+    eyes: EyePair
+    openness: float | None
 
 
 Check = Callable[[Sequence[Place]], Face | None]
@@ -27,10 +34,11 @@ class Finder(Protocol):
 
 
 class Tracker(Protocol):
-    def predict(self, picture: Array, last: Place) -> Place: ...
+    def start(self, picture: Array, face: Face) -> None: ...
 
-    def remember(self, picture: Array, place: Place) -> None: ...
+    def follow(self, picture: Array) -> Face | None:
+        """None when it has lost the face. It is then not asked again before a new start."""
 
 
-class Fitter(Protocol):
-    def fit(self, picture: Array, guess: Place) -> Face: ...
+class Judge(Protocol):
+    def judge(self, picture: Array, eyes: tuple[complex, complex], axis: complex) -> Verdict: ...

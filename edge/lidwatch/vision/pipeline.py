@@ -5,39 +5,39 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from lidwatch.arrays import Array
-from lidwatch.bundle import OperatingPoints
 from lidwatch.sources.frame import Frame
-from lidwatch.vision.eyes import EyeJudge
-from lidwatch.vision.geometry import Place, inside
+from lidwatch.vision.geometry import Place
 from lidwatch.vision.observation import Observation
-from lidwatch.vision.parts import Face, Finder, Fitter, Tracker
+from lidwatch.vision.parts import Face, Finder, Judge, Tracker
 from lidwatch.vision.seat import Seat
 
 CHECK_EVERY_S = 1.0  # that the face being followed is the driver's
 EAGER_S = 2.0  # for this long after a loss every frame is searched
 IDLE_SEARCH_EVERY_S = 0.2
-MAX_FITS = 3
-SETTLED = 0.12  # a fit that moves less than this many eye distances needs no second look
-HOPELESS = 0.03
+
+
+def _more_confident(found: Face, followed: Face) -> bool:
+    return found.confidence > followed.confidence
 
 
 @dataclass(frozen=True)
 class Parts:
     prepare: Callable[[Array], Array]
     finder: Finder
+    confirm: Callable[[Array, Place], Face | None]  # makes a face of a finder's guess, or rejects it
     tracker: Tracker
-    fitter: Fitter
-    judge: EyeJudge
+    judge: Judge
     too_dark: Callable[[Array], bool]
-    believe: OperatingPoints
     fewest_pixels: float  # between the eyes; with fewer, a shut eye looks like an open one
     steepest_pitch: float  # the same for a head that is pitched further down
+    corrects: Callable[[Face, Face], bool] = _more_confident  # does a find replace the track of its own head
+    searches_every_frame: bool = False  # for a finder that reads motion
 
 
 class Pipeline:
     def __init__(self, parts: Parts, seat: Seat) -> None:
         self._parts, self._seat = parts, seat
-        self._place: Place | None = None
+        self._following = False
         self._searched_at = -math.inf
         self._eager_until: float | None = None
 
@@ -57,21 +57,16 @@ class Pipeline:
 
     def _locate(self, picture: Array, t: float) -> Face | None:
         parts = self._parts
-        followed = None
-        if self._place:
-            followed = self._settle(
-                picture, parts.tracker.predict(picture, self._place), parts.believe.keep_face
-            )
-        face = followed
-        if self._search_is_due(t, following=followed is not None):
+        face = followed = parts.tracker.follow(picture) if self._following else None
+        if parts.searches_every_frame or self._search_is_due(t, following=followed is not None):
             self._searched_at = t
             found = parts.finder.search(picture, lambda guesses: self._best_claim(picture, t, guesses))
             if found and (followed is None or self._displaces(found, followed, picture, t)):
                 face = found
-        self._place = face.place if face else None
+                parts.tracker.start(picture, face)
+        self._following = face is not None
         if face:
             self._seat.take(face.place, t, followed=face is followed)
-            parts.tracker.remember(picture, face.place)
         return face
 
     def _search_is_due(self, t: float, following: bool) -> bool:
@@ -82,7 +77,7 @@ class Pipeline:
 
     def _displaces(self, found: Face, followed: Face, picture: Array, t: float) -> bool:
         if _same_head(found.place, followed.place):
-            return found.confidence > followed.confidence
+            return self._parts.corrects(found, followed)
         return self._seat.claim(found.place, picture, t) > self._seat.claim(followed.place, picture, t)
 
     def _best_claim(self, picture: Array, t: float, guesses: Sequence[Place]) -> Face | None:
@@ -90,21 +85,10 @@ class Pipeline:
         for guess in guesses:
             if any(_same_head(guess, face.place) for face in faces):
                 continue
-            face = self._settle(picture, guess, self._parts.believe.find_face, least_fits=2)
+            face = self._parts.confirm(picture, guess)
             if face and self._seat.claim(face.place, picture, t):
                 faces.append(face)
         return max(faces, key=lambda face: self._seat.claim(face.place, picture, t), default=None)
-
-    def _settle(self, picture: Array, guess: Place, confidence: float, least_fits: int = 1) -> Face | None:
-        for fits in range(1, MAX_FITS + 1):
-            face = self._parts.fitter.fit(picture, guess)
-            if face.confidence < HOPELESS or face.place.size < 4 or not inside(face.place.centre, picture):
-                return None
-            moved = abs(guess.to_local(face.place.centre)) + abs(face.place.axis / guess.axis - 1)
-            if fits >= least_fits and moved < SETTLED:
-                break
-            guess = face.place
-        return face if face.confidence >= confidence else None
 
 
 def _same_head(one: Place, other: Place) -> bool:

@@ -40,12 +40,12 @@ SURELY_OPEN, DOUBTFUL = 0.3, 0.6  # FairFace's blink scores
 
 
 class Evaluation:
-    def __init__(self, corpus: Corpus, bundle: Bundle) -> None:
-        self._corpus, self._bundle = corpus, bundle
+    def __init__(self, corpus: Corpus, bundle: Bundle, config: Config | None = None) -> None:
+        self._corpus, self._bundle, self._config = corpus, bundle, config or Config()
 
     @cached_property
     def replays(self) -> list[Replay]:
-        return [measures.replay(clip, self._bundle) for clip in self._corpus.clips()]
+        return [measures.replay(clip, self._bundle, self._config) for clip in self._corpus.clips()]
 
     def unseen(self, prefix: str | tuple[str, ...] = "") -> list[Replay]:
         return [one for one in self.replays if one.clip.name.startswith(prefix) and not one.clip.trained_on]
@@ -73,7 +73,10 @@ class Evaluation:
     def cabin(self) -> Iterator[Line]:
         unseen = self.unseen("cabin")
         groups = _groups(unseen, "glasses", "night") | {
-            ", mirrored": [measures.replay(replace(one.clip, mirrored=True), self._bundle) for one in unseen],
+            ", mirrored": [
+                measures.replay(replace(one.clip, mirrored=True), self._bundle, self._config)
+                for one in unseen
+            ],
             ", all": [one for one in self.replays if one.clip.name.startswith("cabin")],
         }
         for group, clips in groups.items():
@@ -196,7 +199,7 @@ class Evaluation:
 
     def long_drives(self) -> Iterator[Line]:
         for one in self.unseen(AWAKE_DRIVES):
-            sounds = _sounds(reports(splices.looped(one.clip, AWAKE_DRIVE_S), Config(), self._bundle))
+            sounds = _sounds(reports(splices.looped(one.clip, AWAKE_DRIVE_S), self._config, self._bundle))
             heard = f" ({', '.join(sorted(set(sounds)))})" if sounds else ""
             yield (
                 f"{one.clip.name}, looped for {AWAKE_DRIVE_S // 60} min: sounds{heard}",
@@ -204,7 +207,7 @@ class Evaluation:
             )
 
     def _watch(self, frames: Iterator[Frame]) -> list[Report]:
-        return [replace(report, frame=None) for report in reports(frames, Config(), self._bundle)]
+        return [replace(report, frame=None) for report in reports(frames, self._config, self._bundle)]
 
     def _locate(self, picture: Array) -> Report:
         return self._watch(iter([Frame(picture, 0, "camera")]))[0]

@@ -36,8 +36,9 @@ class Replay:
         return next((report.t for report in self.reports if report.status.alert in SLEEP_ALERTS), None)
 
 
-def replay(clip: Clip, bundle: Bundle) -> Replay:
-    return Replay(clip, [replace(report, frame=None) for report in reports(clip.frames(), Config(), bundle)])
+def replay(clip: Clip, bundle: Bundle, config: Config | None = None) -> Replay:
+    watched = reports(clip.frames(), config or Config(), bundle)
+    return Replay(clip, [replace(report, frame=None) for report in watched])
 
 
 def _ratio(part: float, whole: float) -> float:
