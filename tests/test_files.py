@@ -121,6 +121,27 @@ def test_the_sample_config_lists_every_setting_at_its_default(tmp_path):
     assert re.findall(r"^(?:# )?(\w+) = ", sample.read_text(), re.MULTILINE) == settings
 
 
+@pytest.mark.parametrize(
+    ("text", "line"),
+    [
+        ("# mine\n[blind]\nafter_s = 9\n\n[fault]\nafter_s = 1", 6),
+        ("[buzzer]\r\npin = 4\r\npinn = 4", 3),
+        ("[buzzer]\npin = 4\n[buzer]", 3),
+        ("[closure]\nwake_s = 1\nsleep_s = 0.9", 3),
+        ("[gps]\n[controls]\nlight_pin = 18", 3),
+        ("\nbuzzer.pin = 99", 2),
+        ("[network]\nwifi = [{ssid = 'a', password = 'short'}]", 2),
+        ("[[network.wifi]]\nssid = 'a'\n[[network.wifi]]\nssid = 'b'\npassword = 'short'", 5),
+        ("[buzzer]\npin = 4\nkind = passive\n", 3),
+    ],
+)
+def test_a_bad_config_names_the_line(tmp_path, text, line):
+    (path := tmp_path / "config.toml").write_bytes(text.encode())
+    with pytest.raises(InputError, match=rf"line {line}\b") as error:
+        load_config(path)
+    assert "short" not in str(error.value)
+
+
 def test_a_config_saved_by_notepad(tmp_path):
     (path := tmp_path / "config.toml").write_bytes("\ufeff[closure]\r\nmicrosleep_s = 2\r\n".encode())
     assert load_config(path).closure.microsleep_s == 2

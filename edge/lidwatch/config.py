@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from collections import Counter
 from itertools import combinations, pairwise
 from pathlib import Path
 from typing import Annotated, Literal
@@ -16,6 +17,7 @@ Moment = Annotated[float, Meta(ge=0.05, le=5)]
 Seconds = Annotated[float, Meta(ge=0.5, le=60)]
 Period = Annotated[float, Meta(ge=5, le=3600)]
 Pin = Annotated[int, Meta(ge=2, le=27)]
+LARGEST_FILE = 1 << 18
 LIVE_SOURCES = ("auto", "picamera", "webcam", "purethermal", "lepton")
 
 Side = Literal["auto", "left", "right"]
@@ -141,6 +143,32 @@ class GpsSettings(Section, frozen=True):
         self._require_order("parked_kmh", "moving_kmh")
 
 
+class LogSettings(Section, frozen=True):
+    max_mb: Annotated[float, Meta(ge=1, le=10_000)] = 100.0
+    max_days: Annotated[float, Meta(ge=1, le=36_500)] = 400.0
+
+
+class VehicleSettings(Section, frozen=True):
+    name: Annotated[str, Meta(min_length=1, max_length=100)] | None = None
+    timezone: str | None = None
+
+
+class WifiNetwork(Section, frozen=True):
+    ssid: Annotated[str, Meta(min_length=1, max_length=32)]
+    password: Annotated[str, Meta(min_length=8, max_length=64)] | None = None
+
+
+class NetworkSettings(Section, frozen=True):
+    ssh_keys: tuple[str, ...] = ()
+    wifi_country: Annotated[str, Meta(pattern="^[A-Za-z]{2}$")] | None = None
+    wifi: tuple[WifiNetwork, ...] = ()
+
+
+class UpdateSettings(Section, frozen=True):
+    url: str | None = None
+    root: str | None = None
+
+
 class Config(Section, frozen=True):
     source: SourceSettings = SourceSettings()
     lepton: LeptonSettings = LeptonSettings()
@@ -154,6 +182,10 @@ class Config(Section, frozen=True):
     buzzer: BuzzerSettings = BuzzerSettings()
     controls: ControlSettings = ControlSettings()
     gps: GpsSettings = GpsSettings()
+    log: LogSettings = LogSettings()
+    vehicle: VehicleSettings = VehicleSettings()
+    network: NetworkSettings = NetworkSettings()
+    update: UpdateSettings = UpdateSettings()
 
     def __post_init__(self) -> None:
         pins = {
@@ -169,15 +201,38 @@ class Config(Section, frozen=True):
 
 def load_config(path: Path) -> Config:
     try:
-        return msgspec.convert(tomllib.loads(path.read_text(encoding="utf-8-sig")), Config)
+        with path.open(encoding="utf-8-sig") as file:
+            text = file.read(LARGEST_FILE + 1)
+        if len(text) > LARGEST_FILE:
+            raise InputError(f"{path}: over {LARGEST_FILE >> 10} kB, which is too large for a config")
+        return msgspec.convert(tomllib.loads(text), Config)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from error
     except UnicodeDecodeError as error:
         raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from error
-    except tomllib.TOMLDecodeError as error:
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(f"{path}: not valid TOML: {error}") from error
     except msgspec.ValidationError as error:
-        problem = re.sub(r"^(.*) - at `\$\.(.*)`$", r"\2: \1", str(error))
+        problem, _, where = str(error).partition(" - at `$.")
+        problem, where = problem.replace("Object contains unknown field", "unknown key"), where.rstrip("`")
+        line = _line_of(text, where, re.findall(r"`(.+?)`", problem))
         raise InputError(
-            f"{path}: {problem.replace('Object contains unknown field', 'unknown key')}"
+            ": ".join(filter(None, (str(path), f"line {line}" if line else "", where, problem)))
         ) from error
+
+
+def _line_of(text: str, where: str, named: list[str]) -> int | None:
+    """The line of a setting that a message names within `where`, or else of the nearest thing around it."""
+    lines: dict[str, int] = {}
+    arrays: Counter[str] = Counter()
+    table = ""
+    for number, line in enumerate(text.split("\n"), 1):
+        if header := re.match(r"\s*\[(\[?)\s*([\w.-]+)\s*\]", line):
+            table = header[2] + (f"[{arrays[header[2]]}]" if header[1] else "")
+            arrays[header[2]] += 1
+            lines[table] = number
+        elif key := re.match(r"""\s*["']?([\w.-]+)["']?\s*=""", line):
+            lines[f"{table}.{key[1]}".lstrip(".")] = number
+    around = [where[: edge.start()] for edge in re.finditer(r"[.\[]|$", where)]
+    candidates = [*(f"{where}.{name}".lstrip(".") for name in named), *reversed(around)]
+    return next((lines[name] for name in candidates if name in lines), None)
