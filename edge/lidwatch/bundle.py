@@ -12,6 +12,7 @@ import numpy as np
 
 from lidwatch.arrays import Array
 from lidwatch.errors import InputError
+from lidwatch.vision.net import Net
 
 FORMAT = 1
 MANIFEST = "manifest.json"
@@ -37,6 +38,7 @@ class Manifest(Versioned, frozen=True):
     thermal: OperatingPoints
     word_threshold: int
     sha256: dict[str, str]
+    self_test: dict[str, dict[str, bytes]] = {}  # each net's int8 heads, for the seeded input
 
 
 class Bundle:
@@ -85,5 +87,6 @@ def write_bundle(
         np.save(folder / f"{name}.npy", table)
     parts = sorted([*folder.glob("*.tflite"), *folder.glob("*.npy")])
     hashes = {part.name: hashlib.sha256(part.read_bytes()).hexdigest() for part in parts}
-    text = msgspec.json.encode(msgspec.structs.replace(manifest, sha256=hashes))
+    answers = {part.stem: Net(part.read_bytes()).self_test() for part in parts if part.suffix == ".tflite"}
+    text = msgspec.json.encode(msgspec.structs.replace(manifest, sha256=hashes, self_test=answers))
     (folder / MANIFEST).write_bytes(msgspec.json.format(text) + b"\n")

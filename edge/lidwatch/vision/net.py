@@ -1,5 +1,6 @@
 """Runs one int8 `.tflite` net."""
 
+import hashlib
 import math
 import os
 from collections.abc import Iterator
@@ -25,6 +26,12 @@ class Net:
         interpreter.set_tensor(self._input, picture[None, :, :, None])
         interpreter.invoke()
         return {name: interpreter.get_tensor(index)[0] * scale for name, index, scale in self._heads}
+
+    def self_test(self) -> dict[str, bytes]:
+        """Each head's int8 answer to a picture that is the same on every machine."""
+        noise = np.frombuffer(hashlib.shake_128(b"lidwatch").digest(math.prod(self._shape)), np.int8)
+        self(noise.reshape(self._shape) // 4)  # at full swing, the heads would only saturate
+        return {name: self._interpreter.get_tensor(index).tobytes() for name, index, _ in self._heads}
 
     def _load(self, shape: tuple[int, ...] | None) -> None:
         """With None, for the size that the net was trained at."""
