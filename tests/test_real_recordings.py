@@ -81,7 +81,7 @@ def test_a_spliced_drowsy_drive_switches_the_pin(corpus, bundle, pins, name):
         seen.append((report.t, report.status, len(pin.states)))
 
     with Buzzer(BuzzerSettings()) as buzzer:
-        watch(splices.drowsy_splice(unseen_clip(corpus, name)), Config(), bundle, [sound])
+        watch(reports(splices.drowsy_splice(unseen_clip(corpus, name)), Config(), bundle), [sound])
     assert {(status.alert, status.sound) for t, status, _ in seen if 2 < t < 60} == {("none", "none")}
     assert len({switches for t, _, switches in seen if 20 < t < 60}) == 1
     assert (seen[-1][1].alert, seen[-1][1].perclos) == ("drowsy", pytest.approx(0.2, abs=0.04))

@@ -10,7 +10,7 @@ from lidwatch.config import BuzzerSettings, Config
 from lidwatch.driver.duty import Controls
 from lidwatch.emulators.drowsy_drive import chapter, drowsy_drive
 from lidwatch.gpio import has_gpio
-from lidwatch.monitor import Output, Report, watch
+from lidwatch.monitor import Output, Report, reports, watch
 from lidwatch.outputs.button import DriverButton
 from lidwatch.outputs.buzzer import Buzzer
 from lidwatch.outputs.light import StatusLight
@@ -37,7 +37,7 @@ def run_monitor(setup: Setup, as_json: bool) -> None:
             Notices(),
             *_screen(stack, config, name, as_json, lambda report: report.status.duty, every_s=600),
         ]
-        watch(frames, config, bundle, outputs, _controls(stack, config))
+        watch(reports(frames, config, bundle, _controls(stack, config)), outputs)
 
 
 def play_demo(setup: Setup, speed: float | None, as_json: bool) -> None:
@@ -45,7 +45,7 @@ def play_demo(setup: Setup, speed: float | None, as_json: bool) -> None:
     frames = paced(drowsy_drive(), speed) if speed else drowsy_drive()
     with ExitStack() as stack:
         screen = _screen(stack, setup.config, "demo", as_json, lambda report: chapter(report.t), every_s=10)
-        watch(frames, setup.config, setup.bundle, screen)
+        watch(reports(frames, setup.config, setup.bundle), screen)
 
 
 def open_buzzer(stack: ExitStack, settings: BuzzerSettings) -> Buzzer | None:

@@ -32,7 +32,8 @@ def replay_files(setup: Setup, files: Sequence[str], video: Path | None, as_json
             if not as_json:
                 print(name, flush=True)
             try:
-                watch(setup.recording(name), setup.config, setup.bundle, [printer, Notices(), *drawn])
+                stream = reports(setup.recording(name), setup.config, setup.bundle)
+                watch(stream, [printer, Notices(), *drawn])
             finally:
                 narrator.summarise()
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 
 from lidwatch.config import Config
-from lidwatch.driver.status import SLEEP_ALERTS, Alert, Chirp, Duty, Sound
+from lidwatch.driver.status import MISHAPS, SLEEP_ALERTS, Alert, Chirp, Duty, Sound
 
 NOTICE_S = 2.0
 CHIRP_S = 0.8
@@ -47,7 +47,7 @@ class Announcer:
                 self.hush()
                 self._chirps.clear()
                 return alert
-            notice = (alert, cause if alert == "blind" else "")
+            notice = (alert, cause if alert == "blind" or cause in MISHAPS else "")
             if t >= self._ends and self._due(notice, t):
                 self._heard_at[notice] = t
                 self._playing, self._ends = alert, t + NOTICE_S

@@ -4,7 +4,7 @@ import math
 from typing import Literal, NamedTuple
 
 from lidwatch.config import Config
-from lidwatch.driver.status import Duty
+from lidwatch.driver.status import Duty, Mishap
 
 Press = Literal["tap", "hold"]
 PARKED_AFTER_S = 1.0  # one slow fix in a moving car is not a stop
@@ -13,6 +13,7 @@ PARKED_AFTER_S = 1.0  # one slow fix in a moving car is not a stop
 class Controls(NamedTuple):
     press: Press | None = None
     speed_kmh: float | None = None  # None without a GPS fix
+    mishap: Mishap | None = None
 
 
 class DutyWatch:

@@ -47,6 +47,7 @@ class Policy:
         stretch, self._before = stretch_between(self._before, state, elapsed), state
 
         self._faults.advance(elapsed, trouble)
+        self._faults.flag(controls.mishap)
         duty = self._duty.advance(t, controls)
         if duty == "watching":
             self._watch(t, elapsed, state, closure, observation)
@@ -61,10 +62,9 @@ class Policy:
         alert: Alert = next(iter(active), "none")
         self._announcer.note(duty, stretch.seen_s, "blind" in active)
         sound = self._announcer.sound(t, self._audible(active, duty, controls))
+        self._faults.note(sound)
         perclos, yawning = self._drowsiness.perclos, self._yawns.yawning
-        return Status(
-            state, closure, perclos, yawning, alert, active.get(alert), sound, duty, self._faults.cause
-        )
+        return Status(state, closure, perclos, yawning, alert, active.get(alert), sound, duty, active)
 
     def _watch(
         self, t: float, elapsed: float, state: EyeState, closure: float | None, observation: Observation

@@ -1,5 +1,6 @@
 """What the monitor concludes about the driver."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
@@ -10,6 +11,9 @@ SLEEP_ALERTS: tuple[Alert, ...] = ("unresponsive", "sleep", "microsleep")
 Chirp = Literal["started", "found", "resting", "resumed"]
 Sound = Alert | Chirp
 Duty = Literal["watching", "parked", "resting"]
+# Faults that the monitor has already got round. Each is sounded once.
+Mishap = Literal["bad_config", "bad_bundle"]
+MISHAPS: tuple[Mishap, ...] = ("bad_config", "bad_bundle")
 
 CLOSED_AT = 0.8
 
@@ -24,4 +28,8 @@ class Status:
     cause: str | None
     sound: Sound  # what the buzzer plays now; a notice sounds only for the start of its alert
     duty: Duty
-    fault: str | None  # its cause, even under a higher alert
+    active: Mapping[Alert, str]  # every alert with its cause, those under a higher one included
+
+    @property
+    def fault(self) -> str | None:
+        return self.active.get("fault")
