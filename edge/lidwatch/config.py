@@ -10,6 +10,7 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta
 
+from lidwatch.credentials import is_ssh_public_key, is_wifi_password
 from lidwatch.errors import InputError
 
 Share = Annotated[float, Meta(gt=0, lt=1)]
@@ -18,6 +19,7 @@ Seconds = Annotated[float, Meta(ge=0.5, le=60)]
 Period = Annotated[float, Meta(ge=5, le=3600)]
 Pin = Annotated[int, Meta(ge=2, le=27)]
 LARGEST_FILE = 1 << 18
+ZONES = Path("/usr/share/zoneinfo")
 LIVE_SOURCES = ("auto", "picamera", "webcam", "purethermal", "lepton")
 
 Side = Literal["auto", "left", "right"]
@@ -152,16 +154,36 @@ class VehicleSettings(Section, frozen=True):
     name: Annotated[str, Meta(min_length=1, max_length=100)] | None = None
     timezone: str | None = None
 
+    def __post_init__(self) -> None:
+        if self.timezone is not None and not (
+            re.fullmatch(r"[A-Z][\w+-]{0,30}(/[\w+-]{1,30}){0,2}", self.timezone)
+            and ((ZONES / self.timezone).is_file() or not ZONES.is_dir())  # Windows has no list of them
+        ):
+            raise ValueError("`timezone` must be a name such as Europe/Warsaw")
+
 
 class WifiNetwork(Section, frozen=True):
-    ssid: Annotated[str, Meta(min_length=1, max_length=32)]
-    password: Annotated[str, Meta(min_length=8, max_length=64)] | None = None
+    ssid: str
+    password: str | None = None
+
+    def __post_init__(self) -> None:
+        if not 1 <= len(self.ssid.encode()) <= 32 or re.search(r"[\x00-\x1f\x7f]", self.ssid):
+            raise ValueError("`ssid` must be one line of 1 to 32 bytes")
+        if self.password is not None and not is_wifi_password(self.password):
+            raise ValueError("`password` must be one line of 8 to 63 characters, or absent if there is none")
 
 
 class NetworkSettings(Section, frozen=True):
     ssh_keys: tuple[str, ...] = ()
-    wifi_country: Annotated[str, Meta(pattern="^[A-Za-z]{2}$")] | None = None
+    wifi_country: Annotated[str, Meta(pattern="^[A-Za-z]{2}$", max_length=2)] | None = None
     wifi: tuple[WifiNetwork, ...] = ()
+
+    def __post_init__(self) -> None:
+        for number, key in enumerate(self.ssh_keys, 1):
+            if not is_ssh_public_key(key):
+                raise ValueError(f"key {number} of `ssh_keys` is not the whole line of a .pub file")
+        if len({network.ssid for network in self.wifi}) < len(self.wifi):
+            raise ValueError("`wifi` names a network twice")
 
 
 class UpdateSettings(Section, frozen=True):
