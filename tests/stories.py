@@ -15,10 +15,10 @@ from lidwatch.vision.parts import Face
 CHIRPS = ("started", "found")
 
 
-def seen(openness=1.0, yaw=0, pitch=0, shift=0j, mouth=0.0):
+def seen(openness=1.0, yaw=0, pitch=0, shift=0j, mouth=0.0, covered=False):
     """`openness` None is a face whose eyes are hidden. `shift` is in eye distances."""
     place = Place(300 + 200j + 60 * shift, 60)
-    face = Face(1.0, place, (place.to_picture(-0.5), place.to_picture(0.5)), yaw, pitch, mouth)
+    face = Face(1.0, place, (place.to_picture(-0.5), place.to_picture(0.5)), yaw, pitch, mouth, covered)
     if openness is None:
         return Observation(unseen="eyes_hidden", face=face)
     return Observation(face.eyes, openness, face=face)

@@ -153,6 +153,28 @@ def test_a_sleeper_whose_jaw_hangs_is_still_woken(pace):
     ) == soon_after(12)
 
 
+def behind_a_hand(eyes, lips, until):
+    return lambda t: (
+        seen(mouth=lips) if 4.5 <= t < 5 else seen(eyes, covered=True) if 5 <= t < until else OPEN
+    )
+
+
+def test_a_yawn_behind_a_hand_is_a_yawn_and_no_microsleep(pace):
+    trip = drive(behind_a_hand(0.02, lips=0.2, until=7.5), 10, pace)
+    assert (trip.alerts(), trip.at(7).yawning) == ([], True)
+
+
+@pytest.mark.parametrize(("lips", "woken_at"), [(0.0, 6), (0.2, 8.9)], ids=["lips shut", "lips parted"])
+def test_a_sleeper_whose_mouth_is_covered_is_still_woken(pace, lips, woken_at):
+    alarm = drive(behind_a_hand(0.02, lips, until=20), 12, pace).first("microsleep")
+    assert alarm == pytest.approx(woken_at + 0.3, abs=0.4)
+
+
+def test_a_drink_is_no_yawn(pace):
+    trip = drive(behind_a_hand(1.0, lips=0.2, until=8), 10, pace)
+    assert not any(status.yawning for _, status in trip.moments)
+
+
 def test_talk_is_no_yawn(pace):
     trip = drive(lambda t: seen(mouth=0.45 if t % 1.5 < 0.4 else 0.1), 30, pace)
     assert not any(status.yawning for _, status in trip.moments)

@@ -72,7 +72,7 @@ class Policy:
         face = observation.face
         if observation.openness is not None:
             self._baseline.learn(observation.openness, min(elapsed, HOLD_S))
-        self._yawns.advance(t, face.mouth_opening if face else None)
+        self._yawns.advance(t, face, closure)
         attitude: Attitude = (
             self._head.attitude(t, face, closure) if face or observation.unseen else "unknown"
         )
@@ -88,7 +88,7 @@ class Policy:
         self._end_sleep_alert()
         self._distraction = Distraction(self._config.distracted)
         self._sight.stand_down()
-        self._yawns.advance(t, None)
+        self._yawns.advance(t)
         self._drowsiness.advance(t, 0, 0, yawned=False)
         self._drowsiness.cause = None
 

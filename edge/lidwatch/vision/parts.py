@@ -18,6 +18,7 @@ class Face(NamedTuple):
     yaw: float  # degrees, towards the picture's right
     pitch: float  # degrees, upwards
     mouth_opening: float  # the gap between the lips, in eye distances
+    mouth_covered: bool = False  # by a hand or a mask
 
 
 class Verdict(NamedTuple):
