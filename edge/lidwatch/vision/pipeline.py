@@ -13,7 +13,7 @@ from lidwatch.vision.seat import Seat
 
 CHECK_EVERY_S = 1.0  # that the face being followed is the driver's
 EAGER_S = 2.0  # for this long after a loss every frame is searched
-IDLE_SEARCH_EVERY_S = 0.2
+IDLE_SEARCH_EVERY_S = 0.13  # every second frame of a Lepton
 
 
 def _more_confident(found: Face, followed: Face) -> bool:
@@ -39,7 +39,7 @@ class Pipeline:
         self._parts, self._seat = parts, seat
         self._following = False
         self._searched_at = -math.inf
-        self._eager_until: float | None = None
+        self._eager_until = -math.inf
 
     def observe(self, frame: Frame) -> Observation:
         parts = self._parts
@@ -70,7 +70,7 @@ class Pipeline:
         return face
 
     def _search_is_due(self, t: float, following: bool) -> bool:
-        if following or self._eager_until is None:
+        if following:
             self._eager_until = t + EAGER_S
         pause = CHECK_EVERY_S if following else 0 if t < self._eager_until else IDLE_SEARCH_EVERY_S
         return t - self._searched_at >= pause
