@@ -1,8 +1,7 @@
 """The shipped bundle on real people, none of whom it was trained on unless a test says so."""
 
-import math
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 
 import cv2
 import numpy as np
@@ -17,6 +16,8 @@ from lidwatch.workbench import measures, splices
 from lidwatch.workbench.contact_sheet import contact_sheet
 from lidwatch.workbench.evaluation import Evaluation
 
+WIDE_EYED, NARROW_EYED = "zju/14F_FNN", "zju/02M_FNN"
+
 
 @pytest.fixture(scope="module")
 def evaluation(corpus, bundle):
@@ -26,6 +27,7 @@ def evaluation(corpus, bundle):
 @pytest.fixture(scope="module")
 def scores(evaluation):
     parts = (evaluation.zju, evaluation.cabin, evaluation.thermal, evaluation.nobody, evaluation.alerts)
+    parts += (evaluation.trials.hardships, evaluation.trials.arrivals)
     return {name: score.value for part in parts for name, score in part()}
 
 
@@ -49,6 +51,13 @@ def unseen_clip(corpus, name):
         ("cabin, all: elsewhere", 0, 0.005),
         ("cabin, mirrored: on the driver", 0.98, 1),
         ("cabin, mirrored: elsewhere", 0, 0.005),
+        ("camera, a face after an empty scene: longest wait in s", 0, 0.5),
+        ("thermal, a face after an empty scene: longest wait in s", 0, 0.5),
+        ("camera, a tunnel and flickering sun: closed F1", 0.93, 1),
+        ("camera, near-infrared-like: closed F1", 0.93, 1),
+        ("camera, sunglasses: unknown", 0.95, 1),
+        ("thermal, a cabin as warm as skin: closed F1", 0.9, 1),
+        ("thermal, a cabin as warm as skin: seen", 0.9, 1),
         ("nobody there: seen", 0, 0.01),
         ("camera: clips with a false alarm", 0, 0),
         ("thermal: clips with a false alarm", 0, 0),
@@ -126,18 +135,19 @@ def test_an_empty_seat_from_the_start_is_not_filled_by_a_rear_passenger(corpus, 
     assert measures.seen(reports(empty, Config(), bundle)).value < 0.01
 
 
-def test_tunnels_and_flickering_sun(corpus, bundle):
-    clip = unseen_clip(corpus, "zju/05M_FNN")
-    frames = [
-        replace(
-            frame,
-            pixels=cv2.convertScaleAbs(
-                frame.pixels, alpha=0.15 if 1 < frame.t < 2.5 else 0.9 + 0.5 * math.sin(60 * frame.t)
-            ),
-        )
-        for frame in clip.frames()
-    ]
-    assert measures.closed_f1([measures.Replay(clip, list(reports(frames, Config(), bundle)))]).value > 0.93
+def test_a_narrow_eyed_driver_takes_over_from_a_wide_eyed_one(corpus, bundle):
+    """With no empty seat between them, so that the first driver's open level still stands."""
+    wide, narrow = (unseen_clip(corpus, name) for name in (WIDE_EYED, NARROW_EYED))
+    second = splices.splice(narrow, lambda t: t > 40, 42)
+    frames = chain(splices.splice(wide, lambda t: False, 5), (replace(one, t=one.t + 5) for one in second))
+    drive = [replace(report, frame=None) for report in reports(frames, Config(), bundle)]
+    levels = [np.median([r.observation.openness for r in part]) for part in (drive[:150], drive[150:300])]
+    assert levels[1] < 0.75 * levels[0]
+    awake = [report.status for report in drive if report.t < 45]
+    assert ({status.alert for status in awake}, awake[-1].perclos) == ({"none"}, 0)
+    assert next(report.t for report in drive if report.status.alert == "microsleep") == pytest.approx(
+        46, abs=0.1
+    )
 
 
 def test_darkness_is_named_as_the_cause(corpus, bundle):

@@ -21,9 +21,8 @@ from lidwatch.vision.factory import eye_judge
 from lidwatch.vision.observation import SHUT_OPENNESS
 from lidwatch.workbench import measures, splices
 from lidwatch.workbench.corpus import Corpus, close_up_place, point
-from lidwatch.workbench.measures import Replay, Score, share
-
-Line = tuple[str, Score]
+from lidwatch.workbench.measures import Line, Replay, Score, share
+from lidwatch.workbench.trials import Trials
 
 EMPTY_SEAT = ("cabin/night_man_104_40_7", 2.2, 6.0)
 AWAKE_DRIVES = (
@@ -42,6 +41,7 @@ SURELY_OPEN, DOUBTFUL = 0.3, 0.6  # FairFace's blink scores
 class Evaluation:
     def __init__(self, corpus: Corpus, bundle: Bundle, config: Config | None = None) -> None:
         self._corpus, self._bundle, self._config = corpus, bundle, config or Config()
+        self.trials = Trials(corpus, self._watch)
 
     @cached_property
     def replays(self) -> list[Replay]:
@@ -58,6 +58,9 @@ class Evaluation:
             self.nobody,
             self.alerts,
             self.stills,
+            self.trials.hardships,
+            self.trials.arrivals,
+            self.trials.habits,
             self.spliced,
             self.long_drives,
         ):

@@ -20,6 +20,9 @@ class Score(NamedTuple):
     basis: int  # how many frames, eyes or clips stand behind it
 
 
+Line = tuple[str, Score]
+
+
 @dataclass(frozen=True)
 class Replay:
     clip: Clip

@@ -61,6 +61,13 @@ def held(frame: Frame, seconds: float, random: np.random.Generator) -> Iterator[
         yield Frame(noisy.astype(moved.dtype), t, frame.sensor)
 
 
+def arrival(empty: Sequence[Frame], count: int, frames: Iterator[Frame]) -> Iterator[Frame]:
+    """`count` frames of an empty scene, then the others."""
+    scene = itertools.islice(_to_and_fro(empty), count)
+    for index, frame in enumerate(itertools.chain(scene, frames)):
+        yield Frame(frame.pixels, index / FPS[frame.sensor], frame.sensor)
+
+
 def head_drop(clip: Clip, size: tuple[int, int]) -> Iterator[Frame]:
     """A thermal clip whose head is warped 45 degrees down, over half a second from DROP_AT_S."""
     for frame, label in itertools.islice(zip(clip.frames(), clip.labels().values(), strict=True), 100):
