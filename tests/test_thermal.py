@@ -10,7 +10,7 @@ from lidwatch.emulators.drawn_face import Looks
 from lidwatch.emulators.head_turn import turn_head
 from lidwatch.monitor import reports
 from lidwatch.sources.frame import Frame
-from lidwatch.vision.factory import word_finder
+from lidwatch.vision.defaults import word_finder
 from lidwatch.vision.geometry import Place
 from lidwatch.vision.thermal import sift
 from lidwatch.vision.thermal.clusters import Cluster, cluster_points, pair_up

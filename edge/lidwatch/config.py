@@ -27,7 +27,7 @@ FinderName = Literal["default", "words", "blink", "dtw", "haar"]
 TrackerName = Literal["default", "template", "level-set", "fused", "projection"]
 JudgeName = Literal["default", "pupil"]
 SkinName = Literal["adaptive", "explicit", "histogram", "gaussian"]
-Lighting = Literal["skin-tone", "dichromatic", "none"]
+Lighting = Literal["dichromatic", "none"]
 Feature = Literal["intensity", "skin", "combined"]
 
 
@@ -67,6 +67,13 @@ class VisionSettings(Section, frozen=True):
     driver_side: Side = "auto"
     smallest_face: Annotated[float, Meta(ge=0.03, le=0.3)] = 0.05
     bundle: str | None = None
+    finder: FinderName = "default"
+    tracker: TrackerName = "default"
+    judge: JudgeName = "default"
+    skin: SkinName | None = None
+    lighting: Lighting | None = None
+    feature: Feature | None = None
+    as_published: bool = False
 
 
 class ClosureSettings(Section, frozen=True):

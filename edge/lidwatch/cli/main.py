@@ -10,7 +10,7 @@ from typing import Any, Literal
 
 import click
 
-from lidwatch.cli.options import common_options, json_option, source_option
+from lidwatch.cli.options import common_options, json_option, method_options, source_option
 from lidwatch.errors import LidwatchError
 
 # Read by the libraries as they load. Frames this small are quickest on one thread.
@@ -35,6 +35,7 @@ def lidwatch() -> None:
     "--speed", type=click.FloatRange(0.1, 1000), help="Times real time.  [default: 4; piped, unlimited]"
 )
 @json_option
+@method_options
 @common_options
 def demo(speed: float | None, as_json: bool, **options: Any) -> None:
     """Watch a drawn driver doze off in front of a thermal sensor."""
@@ -47,6 +48,7 @@ def demo(speed: float | None, as_json: bool, **options: Any) -> None:
 @lidwatch.command()
 @source_option
 @json_option
+@method_options
 @common_options
 def run(as_json: bool, **options: Any) -> None:
     """Watch the driver, and sound the buzzer."""
@@ -62,6 +64,7 @@ def run(as_json: bool, **options: Any) -> None:
     "--video", type=click.Path(path_type=Path), metavar="OUT", help="Draw the result into this video."
 )
 @json_option
+@method_options
 @common_options
 def replay(files: tuple[str, ...], video: Path | None, as_json: bool, **options: Any) -> None:
     """Judge recordings as fast as possible, each from a fresh start.
@@ -77,6 +80,7 @@ def replay(files: tuple[str, ...], video: Path | None, as_json: bool, **options:
 @lidwatch.command()
 @click.argument("images", nargs=-1, required=True, type=click.Path())
 @json_option
+@method_options
 @common_options
 def locate(images: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Find the eyes, and their state, in stills."""
@@ -137,14 +141,24 @@ def record(out: Path, seconds: float, guided: bool, **options: Any) -> None:
 @click.option(
     "--sheet", type=click.Path(path_type=Path), metavar="OUT.png", help="Save the worst frames as a picture."
 )
+@click.option("--compare", is_flag=True, help="Print tables of all the papers' methods, beside the defaults.")
+@click.option("--experiments", is_flag=True, help="Repeat the thermal paper's experiments on visual words.")
 @json_option
+@method_options
 @common_options
-def evaluate(data: Path, sheet: Path | None, as_json: bool, **options: Any) -> None:
+def evaluate(
+    data: Path, sheet: Path | None, compare: bool, experiments: bool, as_json: bool, **options: Any
+) -> None:
     """Score a bundle on the labelled public data."""
-    from lidwatch.cli.evaluate import run_evaluate
+    from lidwatch.cli.evaluate import run_evaluate, run_tables
     from lidwatch.cli.setup import Setup
 
-    run_evaluate(Setup(**options), data, sheet, as_json)
+    if not compare and not experiments:
+        run_evaluate(Setup(**options), data, sheet, as_json)
+    elif sheet or "methods" in options:
+        raise click.UsageError("--compare and --experiments choose their own methods, and draw no sheet")
+    else:
+        run_tables(Setup(**options), data, compare, experiments, as_json)
 
 
 @lidwatch.command()

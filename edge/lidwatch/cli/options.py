@@ -31,6 +31,46 @@ _COMMON = (
 )
 
 
+def _choose(context: click.Context, option: click.Parameter, value: str | bool | None) -> None:
+    if value:
+        context.params.setdefault("methods", {})[option.name] = value
+
+
+def _method(name: str, choices: str, text: str) -> Callable[[Command], Command]:
+    kind = click.Choice(choices.split())
+    return click.option(name, type=kind, callback=_choose, expose_value=False, help=text)
+
+
+_METHODS = (
+    _method("--finder", "default words blink dtw haar", "How the eyes are found."),
+    _method("--tracker", "default template level-set fused projection", "How they are followed."),
+    _method("--judge", "default pupil", "How their closure is read."),
+    _method(
+        "--skin",
+        "adaptive explicit histogram gaussian",
+        "For a method with a skin model.  [default: adaptive]",
+    ),
+    _method(
+        "--lighting", "dichromatic none", "Compensation, for a fixed skin model.  [default: dichromatic]"
+    ),
+    _method("--feature", "intensity skin combined", "What the template matches.  [default: intensity]"),
+    click.option(
+        "--as-published",
+        is_flag=True,
+        callback=_choose,
+        expose_value=False,
+        help="Leave out this project's improvements to the chosen methods.",
+    ),
+)
+
+
+def method_options(command: Command) -> Command:
+    """Those that are given arrive together, as `methods`."""
+    for option in reversed(_METHODS):
+        command = option(command)
+    return command
+
+
 def common_options(command: Command) -> Command:
     for option in reversed(_COMMON):
         command = option(command)

@@ -14,7 +14,7 @@ from lidwatch.bundle import Bundle, write_bundle
 from lidwatch.cli.setup import Setup
 from lidwatch.errors import InputError, LidwatchError
 from lidwatch.sources.frame import Sensor
-from lidwatch.vision.factory import eye_judge, word_finder
+from lidwatch.vision.defaults import eye_judge, word_finder
 from lidwatch.vision.observation import SHUT_OPENNESS
 from lidwatch.vision.thermal.clusters import pair_up
 from lidwatch.vision.thermal.vhdr import stretch

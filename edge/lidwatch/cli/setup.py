@@ -15,6 +15,7 @@ from lidwatch.config import LIVE_SOURCES, Config, load_config
 from lidwatch.errors import InputError
 from lidwatch.sources.frame import Frame, Gap
 from lidwatch.sources.recording import paced, read_recording
+from lidwatch.vision import choices
 
 SERVICE_STATE = Path("/var/lib/lidwatch")
 
@@ -32,6 +33,8 @@ class Setup:
         settings = load_config(config) if config else Config()
         if rotate is not None and rotate % 90:
             raise InputError(f"--rotate {rotate}: must be a multiple of 90")
+        settings = replace(settings, vision=replace(settings.vision, **given.pop("methods", {})))
+        choices.check_together(settings.vision)
         given |= {"name": source, "rotate": rotate and rotate % 360}
         overrides = {key: value for key, value in given.items() if value is not None}
         self.config = replace(settings, source=replace(settings.source, **overrides))
@@ -50,6 +53,7 @@ class Setup:
         return self.config.source.name in LIVE_SOURCES
 
     def recording(self, name: str) -> Iterator[Frame | Gap]:
+        choices.check_file(self.config.vision, Path(name))
         return read_recording(Path(name), self.config.source.sensor, self.config.source.fps)
 
     def holding_sensor(self) -> AbstractContextManager[None]:
@@ -61,6 +65,7 @@ class Setup:
     def frames(self) -> Iterator[Iterable[Frame | Gap]]:
         """The configured source, in real time."""
         name = self.config.source.name
+        choices.announce(self.config.vision, name)
         if not self.live:
             if not Path(name).exists():
                 raise InputError(f"{name}: no such file, and not one of {', '.join(LIVE_SOURCES)}")

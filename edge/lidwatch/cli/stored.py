@@ -13,6 +13,7 @@ from lidwatch.monitor import Output, reports, watch
 from lidwatch.outputs.lines import Narrator, json_line, still_line
 from lidwatch.outputs.notices import Notices
 from lidwatch.outputs.video import VideoOut
+from lidwatch.vision.choices import check_file
 
 PROGRESS_EVERY_S = 60.0
 
@@ -42,6 +43,7 @@ def replay_files(setup: Setup, files: Sequence[str], video: Path | None, as_json
 
 def locate_in_images(setup: Setup, images: Sequence[str], as_json: bool) -> None:
     def locate(name: str) -> None:
+        check_file(setup.config.vision, Path(name), still=True)
         frames = list(islice(setup.recording(name), 2))
         if len(frames) > 1:
             raise InputError(f"{name}: a recording, not a still; use `lidwatch replay`")

@@ -17,7 +17,7 @@ from lidwatch.driver.status import Chirp
 from lidwatch.monitor import Report, reports
 from lidwatch.sources.frame import Frame
 from lidwatch.sources.images import read_image
-from lidwatch.vision.factory import eye_judge
+from lidwatch.vision.defaults import eye_judge
 from lidwatch.vision.observation import SHUT_OPENNESS
 from lidwatch.workbench import measures, splices
 from lidwatch.workbench.corpus import Corpus, close_up_place, point

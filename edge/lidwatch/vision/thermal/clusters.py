@@ -45,8 +45,8 @@ def _ellipse(points: Array, distances: Array) -> Cluster:
     return Cluster(centre, length, width, float(distances.sum()) / len(points))
 
 
-def pair_up(clusters: list[Cluster], most_pairs: int = 2) -> list[Place]:
-    """The best pairs, then the best cluster taken alone as either eye."""
+def costed_pairs(clusters: list[Cluster]) -> list[tuple[float, Place]]:
+    """The clusters that lie as two eyes might, the cheapest first."""
     pairs = []
     for left, right in itertools.combinations(sorted(clusters, key=lambda cluster: cluster.centre.real), 2):
         axis = right.centre - left.centre
@@ -54,10 +54,14 @@ def pair_up(clusters: list[Cluster], most_pairs: int = 2) -> list[Place]:
             unlike = abs(left.length - right.length) + abs(left.width - right.width)
             cost = left.distance + right.distance + UNLIKE_SHAPE_COST * unlike
             pairs.append((cost, Place(left.centre + axis / 2, axis)))
-    pairs.sort(key=lambda pair: pair[0])
+    return sorted(pairs, key=lambda pair: pair[0])
+
+
+def pair_up(clusters: list[Cluster], most_pairs: int = 2) -> list[Place]:
+    """The best pairs, then the best cluster taken alone as either eye."""
     alone = [
         Place(cluster.centre + side * USUAL_EYE_DISTANCE / 2, USUAL_EYE_DISTANCE)
         for cluster in clusters[:1]
         for side in (1, -1)
     ]
-    return [place for _, place in pairs[:most_pairs]] + alone
+    return [place for _, place in costed_pairs(clusters)[:most_pairs]] + alone

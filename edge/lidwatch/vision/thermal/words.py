@@ -15,6 +15,7 @@ COOL_COST = 200  # for each level below the warmest: folds in clothes can match 
 FAR = 2**20  # the distance given to points outside the mask
 _GAP_FILLER = np.ones((7, 7), np.uint8)
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
+NO_WORDS = np.empty((0, 128), np.uint8)  # the paper has none for other things
 
 
 class Dictionary(NamedTuple):
@@ -29,7 +30,7 @@ class Dictionary(NamedTuple):
 
 
 def nearest_word_distances(descriptors: Array, *dictionaries: Array) -> list[Array]:
-    """Each descriptor's squared distance from the nearest word, for each set of words.
+    """Each descriptor's squared distance from the nearest word, for each set of words; 0 for an empty set.
 
     Every term is an integer below 2**24, so a float32 product is exact, and far faster than an integer one.
     """
@@ -40,23 +41,48 @@ def nearest_word_distances(descriptors: Array, *dictionaries: Array) -> list[Arr
         centres = words.astype(np.float32)
         products = (-2 * centres) @ points.T
         products += np.einsum("ij,ij->i", centres, centres)[:, None]
-        nearest.append((products.min(axis=0) + own_lengths).astype(np.int32))
+        nearest.append(
+            (products.min(axis=0) + own_lengths).astype(np.int32)
+            if len(words)
+            else np.zeros(len(points), np.int32)
+        )
     return nearest
 
 
 def search_mask(stretched: Array) -> Array:
     """The grid points on something warm, with gaps as small as a spectacle lens filled."""
-    mask = _on_grid(warm_mask(stretched))
+    mask = on_grid(warm_mask(stretched))
     return cv2.morphologyEx(mask, cv2.MORPH_CLOSE, _GAP_FILLER)
 
 
 def _coolness(stretched: Array) -> Array:
     """Of the warmest thing near each grid point, so that a lens counts as warm as the face around it."""
-    return np.asarray(255 - cv2.dilate(_on_grid(stretched), _GAP_FILLER), np.int32)
+    return np.asarray(255 - cv2.dilate(on_grid(stretched), _GAP_FILLER), np.int32)
 
 
-def _on_grid(picture: Array) -> Array:
+def on_grid(picture: Array) -> Array:
     return picture[: -sift.STRIDE + 1 : sift.STRIDE, : -sift.STRIDE + 1 : sift.STRIDE]
+
+
+def match_words(
+    picture: Array, mask: Array, dictionary: Dictionary, handicap: Array | int = 0
+) -> list[Cluster]:
+    """Eye-like spots among the grid points of `mask`, the best first."""
+    rows, columns = np.nonzero(mask)
+    if not len(rows):
+        return []
+    descriptors = sift.describe(picture, rows, columns)
+    to_eye, to_other = nearest_word_distances(descriptors, dictionary.eye_words, dictionary.other_words)
+    distance_map = np.full(mask.shape, FAR, np.float32)
+    distance_map[rows, columns] = to_eye - to_other
+    distance_map += handicap
+    # Eroding the good matches, which are the low values, removes those that stand alone.
+    eroded = cv2.dilate(distance_map, _NEIGHBOURS)[rows, columns]
+    kept = np.flatnonzero((eroded < FAR) & (to_eye <= dictionary.threshold))
+    best = kept[np.argsort(eroded[kept], kind="stable")[:BEST_POINTS]]
+    return cluster_points(
+        sift.grid_to_pixels(columns[best]) + 1j * sift.grid_to_pixels(rows[best]), eroded[best]
+    )
 
 
 class WordFinder:
@@ -64,22 +90,6 @@ class WordFinder:
         self._tone_table, self._dictionary = tone_table, dictionary
 
     def find(self, stretched: Array) -> list[Cluster]:
-        """Eye-like spots in an 8-bit picture, the best first."""
-        mask = search_mask(stretched)
-        rows, columns = np.nonzero(mask)
-        if not len(rows):
-            return []
-        descriptors = sift.describe(cv2.LUT(stretched, self._tone_table), rows, columns)
-        to_eye, to_other = nearest_word_distances(
-            descriptors, self._dictionary.eye_words, self._dictionary.other_words
-        )
-
-        distance_map = np.full(mask.shape, FAR, np.float32)
-        distance_map[rows, columns] = to_eye - to_other + COOL_COST * _coolness(stretched)[rows, columns]
-        # Eroding the good matches, which are the low values, removes those that stand alone.
-        eroded = cv2.dilate(distance_map, _NEIGHBOURS)[rows, columns]
-        kept = np.flatnonzero((eroded < FAR) & (to_eye <= self._dictionary.threshold))
-        best = kept[np.argsort(eroded[kept], kind="stable")[:BEST_POINTS]]
-        return cluster_points(
-            sift.grid_to_pixels(columns[best]) + 1j * sift.grid_to_pixels(rows[best]), eroded[best]
-        )
+        """Eye-like spots in an 8-bit thermal picture, the best first."""
+        toned = cv2.LUT(stretched, self._tone_table)
+        return match_words(toned, search_mask(stretched), self._dictionary, COOL_COST * _coolness(stretched))

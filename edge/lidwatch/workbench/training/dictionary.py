@@ -30,17 +30,22 @@ def outlier_threshold(distances: Array, rule: Rule) -> int:
 
 
 def build_dictionary(
-    any_face: Callable[[], ThermalFace], random: Augmenter, pictures: int = 2500, rule: Rule = "mad"
+    any_face: Callable[[], ThermalFace],
+    random: Augmenter,
+    pictures: int = 2500,
+    rule: Rule = "mad",
+    tone_table: Array | None = None,
+    count: int = EYE_WORDS,
 ) -> Dictionary:
-    table = vhdr_table()
+    table = vhdr_table() if tone_table is None else tone_table
     on_eyes, elsewhere = zip(*(_describe(any_face(), table, random) for _ in range(pictures)), strict=True)
     cv2.setRNGSeed(random.getrandbits(31))
-    eye_words, other_words = _words(on_eyes, EYE_WORDS), _words(elsewhere, OTHER_WORDS)
+    eye_words, other_words = cluster_words(on_eyes, count), cluster_words(elsewhere, OTHER_WORDS)
     [nearest] = nearest_word_distances(np.vstack(on_eyes), eye_words)
     return Dictionary(eye_words, other_words, outlier_threshold(nearest, rule))
 
 
-def _words(descriptors: Sequence[Array], count: int) -> Array:
+def cluster_words(descriptors: Sequence[Array], count: int) -> Array:
     points = np.vstack(descriptors).astype(np.float32)
     stop = (cv2.TERM_CRITERIA_MAX_ITER | cv2.TERM_CRITERIA_EPS, 100, 0.1)
     _, _, centres = cv2.kmeans(

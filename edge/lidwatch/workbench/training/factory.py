@@ -21,6 +21,7 @@ from lidwatch.workbench.training.export import export_lesson
 from lidwatch.workbench.training.eye_lesson import EyeLesson
 from lidwatch.workbench.training.landmark_lesson import LandmarkLesson
 from lidwatch.workbench.training.network import Lesson, fit
+from lidwatch.workbench.training.paper_tables import paper_tables
 from lidwatch.workbench.training.thermal_data import ThermalData
 from lidwatch.workbench.training.thermal_eye_lesson import ThermalEyeLesson
 from lidwatch.workbench.training.thermal_face_lesson import ThermalFaceLesson
@@ -62,7 +63,7 @@ def train_bundle(corpus: Corpus, out: Path, names: Collection[str], seed: int, e
         data = ThermalData(corpus, random)
         dictionary = build_dictionary(lambda: data.any_face(drawn_share=0.1), random)
         nets |= {name: job.result() for name, job in jobs.items()}
-    tables = {"vhdr": vhdr_table()} | dictionary.tables
+    tables = {"vhdr": vhdr_table()} | dictionary.tables | paper_tables(corpus, seed)
     write_bundle(
         out, Manifest(FORMAT, 1, CAMERA_POINTS, THERMAL_POINTS, dictionary.threshold, {}), nets, tables
     )

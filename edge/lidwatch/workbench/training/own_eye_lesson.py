@@ -9,7 +9,7 @@ from torch import Tensor
 
 from lidwatch.arrays import Array
 from lidwatch.sources.frame import Sensor
-from lidwatch.vision.factory import EYE_VIEWS
+from lidwatch.vision.defaults import EYE_VIEWS
 from lidwatch.vision.geometry import Place, cut
 from lidwatch.workbench.own_frames import OwnFrame
 from lidwatch.workbench.training.augment import Augmenter
