@@ -128,13 +128,14 @@ def test_a_closed_pipe_ends_quietly():
         assert b"Error" not in demo.stderr.read()
 
 
-def test_run_stores_nothing(tmp_path, asleep):
-    lidwatch("run", "--source", asleep, "--state", tmp_path / "state", cwd=tmp_path)
-    assert [path for path in tmp_path.rglob("*") if path.is_file()] == [asleep]
+def test_run_stores_only_its_log_and_keeps_other_users_out(tmp_path, asleep):
+    lidwatch("run", "--source", asleep, "--state", state := tmp_path / "state", cwd=tmp_path)
+    assert {path for path in tmp_path.rglob("*") if path.is_file()} == {asleep, state / "trips.sqlite"}
+    assert state.stat().st_mode & 0o007 == 0
 
 
 def test_the_monitor_loads_nothing_of_the_workbench():
-    code = "import sys, lidwatch.cli.live, lidwatch.sources.attached\n"
+    code = "import sys, lidwatch.cli.run, lidwatch.sources.attached\n"
     code += "print([m for m in sys.modules if 'workbench' in m or m == 'torch'])"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "[]\n"
 

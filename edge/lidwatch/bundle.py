@@ -3,7 +3,6 @@
 import hashlib
 import io
 from collections.abc import Mapping
-from importlib import resources
 from pathlib import Path
 from typing import Annotated
 
@@ -12,11 +11,13 @@ import numpy as np
 
 from lidwatch.arrays import Array
 from lidwatch.errors import InputError
+from lidwatch.places import MANIFEST, factory_folder
 from lidwatch.vision.net import Net
 
 FORMAT = 1
-MANIFEST = "manifest.json"
+LARGEST_BUNDLE = 32_000_000  # bytes; the factory's has under one million
 
+PartName = Annotated[str, msgspec.Meta(pattern=r"^\w[\w.-]*\.(tflite|npy)$")]
 Confidence = Annotated[float, msgspec.Meta(gt=0, lt=1)]
 
 
@@ -37,14 +38,18 @@ class Manifest(Versioned, frozen=True):
     camera: OperatingPoints
     thermal: OperatingPoints
     word_threshold: int
-    sha256: dict[str, str]
+    sha256: dict[PartName, str]
     self_test: dict[str, dict[str, bytes]] = {}  # each net's int8 heads, for the seeded input
+
+    def text(self) -> bytes:
+        return msgspec.json.format(msgspec.json.encode(self)) + b"\n"
 
 
 class Bundle:
     def __init__(self, folder: Path | None = None) -> None:
         """Opens the bundle in `folder`, or the factory's."""
-        self.folder = folder or Path(str(resources.files("lidwatch_models")))
+        self.folder = folder or factory_folder()
+        self._parts: dict[str, bytes] = {}  # once verified, a bundle needs no disk
         text = self._read(MANIFEST)
         try:
             if (found := msgspec.json.decode(text, type=Versioned).format) != FORMAT:
@@ -57,23 +62,31 @@ class Bundle:
         return self._verified(f"{name}.tflite")
 
     def table(self, name: str) -> Array:
-        return np.asarray(np.load(io.BytesIO(self._verified(f"{name}.npy"))))
+        try:
+            return np.asarray(np.load(io.BytesIO(self._verified(f"{name}.npy"))))
+        except (ValueError, EOFError, MemoryError) as error:
+            raise InputError(f"{self.folder / name}.npy: not a table of numbers") from error
 
-    def verify(self) -> None:
-        for name in self.manifest.sha256:
-            self._verified(name)
+    def verify(self) -> dict[str, bytes]:
+        """Returns every part by its file's name."""
+        return {name: self._verified(name) for name in self.manifest.sha256}
 
     def _verified(self, name: str) -> bytes:
-        content = self._read(name)
-        if hashlib.sha256(content).hexdigest() != self.manifest.sha256.get(name):
-            raise InputError(f"{self.folder / name}: damaged; it does not match the bundle's manifest")
-        return content
+        if name not in self._parts:
+            content = self._read(name)
+            if hashlib.sha256(content).hexdigest() != self.manifest.sha256.get(name):
+                raise InputError(f"{self.folder / name}: damaged; it does not match the bundle's manifest")
+            self._parts[name] = content
+        return self._parts[name]
 
     def _read(self, name: str) -> bytes:
+        path = self.folder / name
         try:
-            return (self.folder / name).read_bytes()
+            if path.stat().st_size + sum(map(len, self._parts.values())) > LARGEST_BUNDLE:
+                raise InputError(f"{path}: takes the bundle over its limit of {LARGEST_BUNDLE // 10**6} MB")
+            return path.read_bytes()
         except OSError as error:
-            raise InputError(f"{self.folder / name}: {error.strerror}") from error
+            raise InputError(f"{path}: {error.strerror}") from error
 
 
 def write_bundle(
@@ -88,5 +101,6 @@ def write_bundle(
     parts = sorted([*folder.glob("*.tflite"), *folder.glob("*.npy")])
     hashes = {part.name: hashlib.sha256(part.read_bytes()).hexdigest() for part in parts}
     answers = {part.stem: Net(part.read_bytes()).self_test() for part in parts if part.suffix == ".tflite"}
-    text = msgspec.json.encode(msgspec.structs.replace(manifest, sha256=hashes, self_test=answers))
-    (folder / MANIFEST).write_bytes(msgspec.json.format(text) + b"\n")
+    (folder / MANIFEST).write_bytes(
+        msgspec.structs.replace(manifest, sha256=hashes, self_test=answers).text()
+    )

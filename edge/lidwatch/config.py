@@ -196,6 +196,7 @@ class NetworkSettings(Section, frozen=True):
 class UpdateSettings(Section, frozen=True):
     url: str | None = None
     root: str | None = None
+    deadline_s: Annotated[float, Meta(ge=1, le=3600)] = 60.0
 
 
 class Config(Section, frozen=True):

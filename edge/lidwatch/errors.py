@@ -13,9 +13,23 @@ class InputError(LidwatchError):
     exit_status = 2
 
 
+class UpdateError(LidwatchError):
+    """An update did not happen. The bundle before it is still there."""
+
+
+class PinError(LidwatchError):
+    """A GPIO pin cannot be driven."""
+
+
 class SensorError(LidwatchError):
     """A sensor gives no usable frames. `cause` is one word; the message adds what to check."""
 
     def __init__(self, cause: str, message: str) -> None:
         super().__init__(message)
         self.cause = cause
+
+
+def in_one_line(error: Exception) -> str:
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    return " ".join(str(error).splitlines())

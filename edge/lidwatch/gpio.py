@@ -8,7 +8,7 @@ from typing import Any
 
 import gpiozero
 
-from lidwatch.errors import LidwatchError
+from lidwatch.errors import PinError
 
 BOARD_MODEL = Path("/proc/device-tree/model")
 
@@ -28,11 +28,11 @@ def open_pin(what: str, pin: int, kind: Callable[..., Any], **options: Any) -> A
             warnings.simplefilter("ignore")  # one for each factory tried; the error below says it once
             device = kind(pin, **options)
     except Exception as error:  # each pin library raises its own kinds
-        raise LidwatchError(
+        raise PinError(
             f"cannot drive the {what} on GPIO{pin}: {str(error) or type(error).__name__}. "
             "Install python3-lgpio, join the gpio group and check that nothing else holds the pin"
         ) from error
     if on_a_pi() and type(device.pin_factory).__name__ == "MockFactory":
         device.close()
-        raise LidwatchError(f"cannot drive the {what} with mock pins; unset GPIOZERO_PIN_FACTORY")
+        raise PinError(f"cannot drive the {what} with mock pins; unset GPIOZERO_PIN_FACTORY")
     return device

@@ -11,7 +11,10 @@ from typing import Any, Literal
 import click
 
 from lidwatch.cli.options import common_options, json_option, method_options, source_option
-from lidwatch.errors import LidwatchError
+from lidwatch import __version__
+from lidwatch.cli.log_commands import log, report, status
+from lidwatch.cli.update_commands import publish, update
+from lidwatch.errors import LidwatchError, in_one_line
 
 # Read by the libraries as they load. Frames this small are quickest on one thread.
 LIBRARY_SETTINGS = {
@@ -25,7 +28,7 @@ LIBRARY_SETTINGS = {
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"]})
-@click.version_option(package_name="lidwatch")
+@click.version_option(__version__)
 def lidwatch() -> None:
     """Watches a driver's eyes and sounds a buzzer when they grow drowsy."""
 
@@ -52,10 +55,9 @@ def demo(speed: float | None, as_json: bool, **options: Any) -> None:
 @common_options
 def run(as_json: bool, **options: Any) -> None:
     """Watch the driver, and sound the buzzer."""
-    from lidwatch.cli.live import run_monitor
-    from lidwatch.cli.setup import Setup
+    from lidwatch.cli.run import run_monitor
 
-    run_monitor(Setup(**options), as_json)
+    run_monitor(options, as_json)
 
 
 @lidwatch.command()
@@ -185,6 +187,10 @@ def train(
     run_train(Setup(**options), recordings, out, threshold)
 
 
+for command in (status, log, report, update, publish):
+    lidwatch.add_command(command)
+
+
 def _leave(number: int, _: FrameType | None) -> None:
     """Unwinds, so that the buzzer is switched off. A service that is told to stop has not failed."""
     sys.exit(0 if number == signal.SIGTERM else 128 + number)
@@ -194,12 +200,14 @@ def main() -> None:
     for name, value in LIBRARY_SETTINGS.items():
         os.environ.setdefault(name, value)
     logging.basicConfig(level=logging.INFO, format="lidwatch: %(message)s")
+    for library in ("securesystemslib", "tuf", "urllib3"):  # their errors reach the user in our words
+        logging.getLogger(library).setLevel(logging.ERROR)
     for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"):
         number = getattr(signal, name, None)  # Windows lacks the last two
         if number and signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
             signal.signal(number, _leave)
     try:
         lidwatch()
-    except LidwatchError as error:
-        logging.error("%s", error)
-        sys.exit(error.exit_status)
+    except (LidwatchError, OSError) as error:
+        logging.error("%s", in_one_line(error))
+        sys.exit(getattr(error, "exit_status", 1))

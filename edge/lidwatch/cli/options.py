@@ -15,11 +15,14 @@ source_option = click.option(
     "[default: the config's, else what is attached]",
 )
 
-_COMMON = (
+_PLACES = (
     click.option("--config", type=click.Path(path_type=Path), metavar="FILE", help="Settings, as TOML."),
     click.option(
         "--state", type=click.Path(path_type=Path), metavar="DIR", help="Where the monitor keeps its files."
     ),
+)
+_COMMON = (
+    *_PLACES,
     click.option(
         "--bundle", type=click.Path(path_type=Path), metavar="DIR", help="Models other than the factory's."
     ),
@@ -73,5 +76,11 @@ def method_options(command: Command) -> Command:
 
 def common_options(command: Command) -> Command:
     for option in reversed(_COMMON):
+        command = option(command)
+    return command
+
+
+def place_options(command: Command) -> Command:
+    for option in reversed(_PLACES):
         command = option(command)
     return command

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from lidwatch.errors import LidwatchError
+from lidwatch.places import make_state
 
 log = logging.getLogger(__name__)
 
@@ -24,7 +25,7 @@ class SensorHeld(LidwatchError):
 def sensor_lock(state: Path) -> Iterator[None]:
     """Locks the state folder itself, which works for any user who can read it, and on a read-only disk."""
     try:
-        state.mkdir(parents=True, exist_ok=True)
+        make_state(state)
         folder = os.open(state, os.O_RDONLY)
     except OSError as error:
         log.warning("%s: %s; going on without a lock on the sensor", state, error.strerror)

@@ -1,5 +1,6 @@
 """What a command starts from: the config with the command line laid over it, the bundle and the source."""
 
+import logging
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -7,17 +8,18 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import click
 from msgspec.structs import replace
 
 from lidwatch.bundle import Bundle
 from lidwatch.config import LIVE_SOURCES, Config, load_config
 from lidwatch.errors import InputError
+from lidwatch.places import config_file, state_folder
 from lidwatch.sources.frame import Frame, Gap
 from lidwatch.sources.recording import paced, read_recording
 from lidwatch.vision import choices
+from lidwatch.updates.shelf import Shelf
 
-SERVICE_STATE = Path("/var/lib/lidwatch")
+log = logging.getLogger(__name__)
 
 
 class Setup:
@@ -28,9 +30,12 @@ class Setup:
         bundle: Path | None,
         rotate: int | None,
         source: str | None = None,
+        settings: Config | None = None,
         **given: Any,
     ) -> None:
-        settings = load_config(config) if config else Config()
+        """`settings` stand in for the config file's."""
+        self.config_file = config = config_file(config)
+        self.settings = settings = settings or (load_config(config) if config else Config())
         if rotate is not None and rotate % 90:
             raise InputError(f"--rotate {rotate}: must be a multiple of 90")
         settings = replace(settings, vision=replace(settings.vision, **given.pop("methods", {})))
@@ -38,15 +43,23 @@ class Setup:
         given |= {"name": source, "rotate": rotate and rotate % 360}
         overrides = {key: value for key, value in given.items() if value is not None}
         self.config = replace(settings, source=replace(settings.source, **overrides))
-        self.state = state or (
-            SERVICE_STATE if SERVICE_STATE.is_dir() else Path(click.get_app_dir("lidwatch"))
-        )
+        self.state = state_folder(state)
         configured = config.parent / settings.vision.bundle if config and settings.vision.bundle else None
-        self._bundle_folder = bundle or configured
+        self.pinned_bundle, self.bundle_is_given = bundle or configured, bundle is not None
 
     @cached_property
     def bundle(self) -> Bundle:
-        return Bundle(self._bundle_folder)
+        """The one that the owner named, else the active one."""
+        if self.pinned_bundle:
+            return Bundle(self.pinned_bundle)
+        for installed in Shelf(self.state).usable():
+            try:
+                (bundle := Bundle(installed.folder)).verify()
+            except InputError as error:
+                log.warning("%s; going on with the bundle before it", error)
+            else:
+                return bundle
+        return Bundle()
 
     @property
     def live(self) -> bool:

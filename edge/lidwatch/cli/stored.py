@@ -1,12 +1,12 @@
 """`replay` and `locate`: the monitor on stored files."""
 
-import logging
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack
 from itertools import islice
 from pathlib import Path
 
+from lidwatch.cli.each import for_each
 from lidwatch.cli.setup import Setup
 from lidwatch.errors import InputError
 from lidwatch.monitor import Output, reports, watch
@@ -16,8 +16,6 @@ from lidwatch.outputs.video import VideoOut
 from lidwatch.vision.choices import check_file
 
 PROGRESS_EVERY_S = 60.0
-
-log = logging.getLogger(__name__)
 
 
 def replay_files(setup: Setup, files: Sequence[str], video: Path | None, as_json: bool) -> None:
@@ -38,7 +36,8 @@ def replay_files(setup: Setup, files: Sequence[str], video: Path | None, as_json
             finally:
                 narrator.summarise()
 
-        _for_each(files, replay)
+        if not for_each(files, replay):
+            sys.exit(InputError.exit_status)
 
 
 def locate_in_images(setup: Setup, images: Sequence[str], as_json: bool) -> None:
@@ -51,18 +50,5 @@ def locate_in_images(setup: Setup, images: Sequence[str], as_json: bool) -> None
             print((json_line if as_json else still_line)(name, report))
 
     setup.bundle.verify()
-    _for_each(images, locate)
-
-
-def _for_each(names: Sequence[str], handle: Callable[[str], None]) -> None:
-    """One bad file does not stop the others."""
-    failed = False
-    for name in names:
-        try:
-            handle(name)
-        except InputError as error:
-            log.error("%s", error)
-            failed = True
-        sys.stdout.flush()
-    if failed:
+    if not for_each(images, locate):
         sys.exit(InputError.exit_status)

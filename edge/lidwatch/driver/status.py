@@ -33,3 +33,8 @@ class Status:
     @property
     def fault(self) -> str | None:
         return self.active.get("fault")
+
+
+def plain(word: str | None) -> str:
+    """A cause as people write it."""
+    return (word or "").replace("_", " ")

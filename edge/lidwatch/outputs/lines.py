@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 
-from lidwatch.driver.status import Status
+from lidwatch.driver.status import Status, plain
 from lidwatch.monitor import Report
 
 
@@ -37,10 +37,6 @@ def still_line(name: str, report: Report) -> str:
         verdict = f"{status.state} ({status.closure:.0%} shut)"
     eyes = " and ".join(f"({eye.real:.0f}, {eye.imag:.0f})" for eye in observation.eyes if eye is not None)
     return f"{name}: {verdict}" + (f", eyes at {eyes}" if eyes else "")
-
-
-def plain(word: str | None) -> str:
-    return (word or "").replace("_", " ")
 
 
 def describe_alert(status: Status) -> str:

@@ -2,7 +2,7 @@
 
 import logging
 
-from lidwatch.driver.status import Duty
+from lidwatch.driver.status import MISHAPS, Duty
 from lidwatch.monitor import Report
 from lidwatch.sources.frame import TOO_SLOW, Gap, is_low_resolution
 
@@ -21,14 +21,15 @@ class Notices:
     def __call__(self, report: Report) -> None:
         status = report.status
         self._gap = report.gap or self._gap
-        if status.fault and not self._fault:
-            advice = self._gap.advice if self._gap and self._gap.trouble == status.fault else TOO_SLOW
-            log.error("fault (%s): %s", status.fault, advice)
-        elif self._fault and not status.fault:
+        fault = None if status.fault in MISHAPS else status.fault  # a mishap is logged where it is met
+        if fault and not self._fault:
+            advice = self._gap.advice if self._gap and self._gap.trouble == fault else TOO_SLOW
+            log.error("fault (%s): %s", fault, advice)
+        elif self._fault and not fault:
             log.info("the fault is over")
         if status.duty != self._duty:
             log.info("%s", DUTY_LINES[status.duty])
-        self._fault, self._duty = status.fault, status.duty
+        self._fault, self._duty = fault, status.duty
         if report.frame and not self._told_of_resolution and is_low_resolution(report.frame):
             self._told_of_resolution = True
             log.warning("at 80x60, eye closure cannot be judged: only head drops and yawns will warn")

@@ -6,6 +6,7 @@ import math
 import socket
 import threading
 import time
+from datetime import datetime
 from typing import Self
 
 import msgspec
@@ -16,6 +17,7 @@ STALE_S = 3.0
 RETRY_S = 2.0
 LONGEST_LINE = 1 << 16
 TWO_D_FIX = 2
+EARLIEST_YEAR = 2027  # an old receiver whose week count has wrapped is 19 years behind
 
 log = logging.getLogger(__name__)
 
@@ -24,12 +26,14 @@ class _Message(msgspec.Struct):
     kind: str = msgspec.field(name="class")
     mode: int = 0
     speed: float | None = None  # metres a second
+    time: datetime | None = None
 
 
 class Gps:
     def __init__(self, settings: GpsSettings) -> None:
         self._address = (settings.host, settings.port)
         self._latest = (0.0, -math.inf)
+        self._epoch: float | None = None
         self._stopping = threading.Event()
 
     def __enter__(self) -> Self:
@@ -44,6 +48,10 @@ class Gps:
         """None without a recent fix."""
         speed, heard_at = self._latest
         return speed if time.monotonic() - heard_at < STALE_S else None
+
+    def unix_time(self) -> float | None:
+        """None until there has been a fix."""
+        return self._epoch and self._epoch + time.monotonic()
 
     def _keep_listening(self) -> None:
         warned = False
@@ -64,6 +72,11 @@ class Gps:
             connection.sendall(b'?WATCH={"enable":true,"json":true}\n')
             while not self._stopping.is_set() and (line := lines.readline(LONGEST_LINE)):
                 with contextlib.suppress(msgspec.DecodeError, UnicodeDecodeError):
-                    message = msgspec.json.decode(line, type=_Message)
-                    if message.kind == "TPV" and message.mode >= TWO_D_FIX and message.speed is not None:
-                        self._latest = (abs(message.speed) * 3.6, time.monotonic())
+                    self._hear(msgspec.json.decode(line, type=_Message))
+
+    def _hear(self, message: _Message) -> None:
+        if message.kind == "TPV" and message.mode >= TWO_D_FIX:
+            if message.speed is not None:
+                self._latest = (abs(message.speed) * 3.6, time.monotonic())
+            if message.time and message.time.year >= EARLIEST_YEAR:
+                self._epoch = message.time.timestamp() - time.monotonic()

@@ -27,6 +27,11 @@ class Net:
         interpreter.invoke()
         return {name: interpreter.get_tensor(index)[0] * scale for name, index, scale in self._heads}
 
+    def shapes(self) -> dict[str, list[int]]:
+        """Of the input and of each head."""
+        heads = {head["name"]: head["shape"].tolist() for head in self._interpreter.get_output_details()}
+        return {"input": list(self._shape)} | heads
+
     def self_test(self) -> dict[str, bytes]:
         """Each head's int8 answer to a picture that is the same on every machine."""
         noise = np.frombuffer(hashlib.shake_128(b"lidwatch").digest(math.prod(self._shape)), np.int8)

@@ -71,7 +71,7 @@ def own_frames(
 def _placed(path: Path, config: Config, bundle: Bundle) -> Iterator[OwnFrame]:
     states: list[str] | None = None
     for report in reports(read_recording(path, config.source.sensor), config, bundle):
-        states = _states(path) if states is None else states
+        states = asked_states(path) if states is None else states
         frame, face = report.frame, report.observation.face
         if frame and face and None not in report.observation.eyes:
             window = SURROUNDINGS[frame.sensor]
@@ -84,7 +84,7 @@ def _placed(path: Path, config: Config, bundle: Bundle) -> Iterator[OwnFrame]:
             yield OwnFrame(frame.sensor, picture, (left, right), window.pixels_per_axis, state)
 
 
-def _states(path: Path) -> list[str]:
+def asked_states(path: Path) -> list[str]:
     if path.suffix.lower() != ".npz":
         return []
     with np.load(path) as arrays:

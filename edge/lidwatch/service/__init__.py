@@ -1,0 +1,1 @@
+"""What keeps the monitor going unattended, and lets others see that it does."""

@@ -1,0 +1,1 @@
+"""Bundles over the air: fetch, verify, try, switch, and roll back."""

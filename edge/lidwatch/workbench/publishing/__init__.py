@@ -1,0 +1,1 @@
+"""Makes and signs the static repository that devices take their bundles from."""
