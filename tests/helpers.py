@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from itertools import groupby
 
 import numpy as np
@@ -57,3 +58,25 @@ def eventually(condition, seconds=20):
 
 def near(found, truth, pixels):
     return all(eye is not None and abs(eye - true) <= pixels for eye, true in zip(found, truth, strict=True))
+
+
+@contextmanager
+def running(*arguments, before=None, **options):
+    """`before` is Python that runs first, in the same process."""
+    start = (
+        [sys.executable, "-c", f"{before}\nfrom lidwatch.cli.main import main\nmain()"]
+        if before
+        else command()
+    )
+    words = [*start, "run", "--json", *map(str, arguments)]
+    with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, **options) as process:
+        try:
+            process.lines = map(json.loads, process.stdout)
+            yield process
+        finally:
+            process.kill()
+
+
+def status(state, *more):
+    result = lidwatch("status", "--json", "--state", state, *more)
+    return result.returncode, json.loads(result.stdout)

@@ -10,9 +10,9 @@ from typing import Any, Literal
 
 import click
 
-from lidwatch.cli.options import common_options, json_option, method_options, source_option
 from lidwatch import __version__
 from lidwatch.cli.log_commands import log, report, status
+from lidwatch.cli.options import common_options, json_option, method_options, source_option
 from lidwatch.cli.update_commands import publish, update
 from lidwatch.errors import LidwatchError, in_one_line
 

@@ -16,8 +16,8 @@ from lidwatch.errors import InputError
 from lidwatch.places import config_file, state_folder
 from lidwatch.sources.frame import Frame, Gap
 from lidwatch.sources.recording import paced, read_recording
-from lidwatch.vision import choices
 from lidwatch.updates.shelf import Shelf
+from lidwatch.vision import choices
 
 log = logging.getLogger(__name__)
 

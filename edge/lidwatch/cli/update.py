@@ -33,6 +33,9 @@ def run_update(
         _attempt(lambda: roll_back(shelf), state, config, as_json)
     elif url and root:
         _attempt(lambda: update(shelf, url, root, config), state, config, as_json)
+    elif not url and not root:
+        off = "updates are off, as update.url and update.root are not set"
+        _print(Outcome("off", off), shelf.active_version(), as_json)
     else:
         missing = "address (update.url, or --url)" if root else "root of trust (update.root, or --root)"
         raise UpdateError(f"there are no updates, as no {missing} is set")
@@ -48,14 +51,19 @@ def _attempt(work: Callable[[], Outcome], state: Path, config: Config, as_json: 
         _record(Outcome("failed", in_one_line(error)), state, config, as_json)
         raise
     _record(outcome, state, config, as_json)
-    if not as_json:
-        print(printable(outcome.message[0].upper() + outcome.message[1:]))
+
+
+def _print(outcome: Outcome, bundle: int, as_json: bool) -> None:
+    if as_json:
+        print(json.dumps(outcome._asdict() | {"bundle": bundle}))
+    elif outcome.result != "failed":  # that goes to standard error
+        print(printable(f"{outcome.message[0].upper()}{outcome.message[1:]}."))
 
 
 def _record(outcome: Outcome, state: Path, config: Config, as_json: bool) -> None:
-    detail = {"message": outcome.message, "bundle": Shelf(state).active_version()}
-    if as_json:
-        print(json.dumps({"result": outcome.result} | detail))
+    bundle = Shelf(state).active_version()
+    _print(outcome, bundle, as_json)
+    detail = {"message": outcome.message, "bundle": bundle}
     try:
         event = Event(uptime(), "update", cause=outcome.result, detail=detail)
         put_event(state / LOG_NAME, BootClock(config.vehicle.timezone)(), event)

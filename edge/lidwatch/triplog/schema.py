@@ -69,10 +69,10 @@ def open_to_write(path: Path) -> sqlite3.Connection:
         path.touch()  # SQLite would not let the folder's group write to it
     database = sqlite3.connect(path, isolation_level="IMMEDIATE")
     try:
-        _format_of(database)
+        if _format_of(database) == 0:
+            database.execute("PRAGMA auto_vacuum = INCREMENTAL")
         database.executescript(
             f"""
-            PRAGMA auto_vacuum = INCREMENTAL;
             PRAGMA journal_mode = WAL;
             PRAGMA synchronous = FULL;
             PRAGMA foreign_keys = ON;

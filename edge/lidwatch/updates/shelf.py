@@ -14,7 +14,7 @@ from lidwatch.durable import rename_durably, sync, write_durably
 from lidwatch.places import MANIFEST, factory_folder
 
 KEPT = 3
-NAME = re.compile(r"(\d+)-(\w+)-v(\d+)-(\w+)(\.rejected)?")
+NAME = re.compile(r"(\d+)-(\w+)-v(\d+)-(\w+)-r(\d+)(\.rejected)?")
 
 
 class Release(NamedTuple):
@@ -26,6 +26,7 @@ class Release(NamedTuple):
 class Installed(NamedTuple):
     order: int
     release: Release
+    root_version: int  # that vouched for it
     folder: Path
 
     @property
@@ -54,13 +55,13 @@ class Shelf:
     def reject(self, installed: Installed, reason: str) -> None:
         write_durably(installed.rejection, reason.encode("ascii", "backslashreplace"))
 
-    def install(self, staged: Path, release: Release) -> None:
+    def install(self, staged: Path, release: Release, root_version: int) -> None:
         for part in (*staged.iterdir(), staged):
             sync(part)
         folders, rejected = self._listing()
         order = 1 + max((one.order for one in (*folders, *rejected)), default=0)
         repository, version, digest = release
-        rename_durably(staged, self.folder / f"{order:04}-{repository}-v{version}-{digest}")
+        rename_durably(staged, self.folder / f"{order:04}-{repository}-v{version}-{digest}-r{root_version}")
         sync(self.folder.parent)
 
     def move_out_spares(self, bin: Path) -> None:
@@ -78,8 +79,8 @@ class Shelf:
             for path in self.folder.iterdir():
                 if name := NAME.fullmatch(path.name):
                     release = Release(name[2], int(name[3]), name[4])
-                    (rejected if name[5] else folders).append(
-                        Installed(int(name[1]), release, path.with_suffix(""))
+                    (rejected if name[6] else folders).append(
+                        Installed(int(name[1]), release, int(name[5]), path.with_suffix(""))
                     )
         return sorted(folders, reverse=True), rejected
 

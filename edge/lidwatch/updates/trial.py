@@ -88,11 +88,10 @@ def _check_net(name: str, bundle: Bundle, factory: Bundle) -> None:
 def _check_table(name: str, bundle: Bundle, factory: Bundle) -> None:
     """A dictionary may have any number of words."""
     table, like = bundle.table(name), factory.table(name)
-    rows_are_free = name.endswith("words")
-    if (table.dtype, table.shape[rows_are_free:]) != (
-        like.dtype,
-        like.shape[rows_are_free:],
-    ) or not table.size:
+    shapes = {
+        (*one.shape[:-2], one.shape[-1:]) if name.endswith("words") else one.shape for one in (table, like)
+    }
+    if len(shapes) > 1 or (table.dtype, table.ndim) != (like.dtype, like.ndim) or not table.size:
         raise UpdateError(f"its table {name} has the wrong shape: {table.dtype} {table.shape}")
 
 

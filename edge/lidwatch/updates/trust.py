@@ -35,6 +35,7 @@ class Repository:
         # python-tuf never syncs and ignores a damaged file, so it works on a copy.
         cache = self._scratch / METADATA
         self._recall(cache)
+        trusted = _files(cache, "*.json")
         with self._explained():
             self._updater = Updater(
                 str(cache),
@@ -45,8 +46,11 @@ class Repository:
             )
             try:
                 self._updater.refresh()
-            finally:  # a new root counts even if the rest then fails
-                self._remember(cache)
+                trusted = _files(cache, "*.json")
+            finally:
+                # A new root counts even if the rest fails. A thief's timestamp must not: it would block ours.
+                self._remember(trusted | _files(cache, f"{HISTORY}/*.json"))
+            self.root_version = Metadata.from_file(str(cache / "root.json")).signed.version
             return offers(Metadata[Targets].from_file(str(cache / "targets.json")).signed)
 
     def release(self, offer: Offer) -> Release:
@@ -74,9 +78,8 @@ class Repository:
         for root in cache.glob("*.root.json"):
             root.rename(cache / HISTORY / root.name)
 
-    def _remember(self, cache: Path) -> None:
-        files = [*cache.glob("*.json"), *cache.glob(f"{HISTORY}/*.json")]
-        packed = pack({file.name: file.read_bytes() for file in files if not file.is_symlink()})
+    def _remember(self, files: dict[str, bytes]) -> None:
+        packed = pack(files)
         if not self._remembered.exists() or self._remembered.read_bytes() != packed:
             write_durably(self._remembered, packed)
 
@@ -91,6 +94,10 @@ class Repository:
             msgspec.ValidationError,
         ) as error:
             raise UpdateError(f"{self._url}: {_in_words(error)}") from error
+
+
+def _files(folder: Path, pattern: str) -> dict[str, bytes]:
+    return {file.name: file.read_bytes() for file in folder.glob(pattern) if not file.is_symlink()}
 
 
 def _read_root(path: Path) -> tuple[bytes, str]:

@@ -20,7 +20,7 @@ from lidwatch.updates.trust import Repository
 
 
 class Outcome(NamedTuple):
-    result: Literal["installed", "up_to_date", "withdrawn", "rolled_back", "failed"]
+    result: Literal["installed", "up_to_date", "withdrawn", "rolled_back", "off", "failed"]
     message: str
 
 
@@ -46,7 +46,7 @@ def update(shelf: Shelf, url: str, root: Path, config: Config) -> Outcome:
             if (inside := Bundle(staged).manifest.version) != offer.facts.version:
                 raise UpdateError(f"its archive holds version {inside}")
             try_bundle(staged, frame_rates(config))
-        shelf.install(staged, repository.release(offer))
+        shelf.install(staged, repository.release(offer), repository.root_version)
         installed = f"installed version {offer.facts.version}, for the next trip"
         return Outcome("installed", "; ".join(filter(None, (withdrawn, installed))))
 
@@ -62,13 +62,16 @@ def roll_back(shelf: Shelf) -> Outcome:
 
 def _drop_withdrawn(shelf: Shelf, repository: Repository, offers: list[Offer]) -> str | None:
     """Says so if the active bundle was among them."""
-    withdrawn = {repository.release(offer) for offer in offers if offer.facts.withdrawn}
-    usable = shelf.usable()
+    withdrawn = {repository.release(offer): offer.facts.withdrawn for offer in offers}
+    usable, news = shelf.usable(), None
     for installed in reversed(usable):
-        if installed.release in withdrawn:
+        release = installed.release
+        # A publisher's list never loses an entry. One that is gone after a change of keys was a thief's.
+        disowned = release.repository == repository.name and installed.root_version < repository.root_version
+        if withdrawn.get(release, disowned):
             shelf.reject(installed, "withdrawn by its publisher")
-    active = usable[0].release if usable else None
-    return f"version {active.version} is withdrawn" if active and active in withdrawn else None
+            news = f"version {release.version} is withdrawn" if installed == usable[0] else None
+    return news
 
 
 def _reason_to_stay(shelf: Shelf, repository: Repository, offer: Offer) -> str | None:
