@@ -61,7 +61,7 @@ def _tables(corpus: Corpus, bundle: Bundle, compare: bool, experiments: bool) ->
         for table in (skin_table, tracker_table, judge_table, pipeline_table):
             yield table(corpus, bundle)
     if experiments:
-        yield from words.tables()
+        yield words.experiment_table()
 
 
 def _waited_for(results: Iterator[Result]) -> Iterator[Result]:

@@ -15,6 +15,7 @@ from lidwatch.vision.papers.pair import eye_error, pair_of
 from lidwatch.vision.papers.skin import fixed_model
 from lidwatch.vision.parts import Face
 from lidwatch.vision.pipeline import Parts
+from lidwatch.workbench.comparison.motion import true_pairs
 from lidwatch.workbench.comparison.table import NOT_MEASURED, CpuClock, Row, Table, name_of
 from lidwatch.workbench.corpus import Corpus, point
 from lidwatch.workbench.measures import Score, share
@@ -53,13 +54,13 @@ def first_find_is_right(settings: VisionSettings, corpus: Corpus, bundle: Bundle
     """Of ZJU's clips. Only the first answer counts, as the tracker would start from it."""
     outcomes = []
     for clip in corpus.clips("zju", trained_on=False):
-        find, labels, right = _finder(settings, bundle), clip.labels(), False
+        find, labels, right = _finder(settings, bundle), true_pairs(clip), False
         for index, frame in enumerate(clip.frames()):
             with clock:
                 pair = find(frame.pixels)
             if pair:
                 nearest = labels[min(labels, key=lambda labelled: abs(labelled - index))]
-                right = eye_error(pair, pair_of(*nearest.eyes)) <= FOUND
+                right = eye_error(pair, nearest) <= FOUND
                 break
         outcomes.append(right)
     return share(outcomes)

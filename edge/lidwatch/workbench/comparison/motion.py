@@ -10,7 +10,7 @@ import numpy as np
 from lidwatch.arrays import Array
 from lidwatch.vision.geometry import Place
 from lidwatch.vision.papers.pair import pair_of
-from lidwatch.workbench.corpus import Label
+from lidwatch.workbench.corpus import Clip
 
 FPS = 30
 MOST_SHIFT, MOST_ZOOM = 40, 1.25
@@ -23,10 +23,15 @@ class Shot(NamedTuple):
     truth: Place | None  # the eyes, where the frame is labelled
 
 
-def moved(pictures: Sequence[Array], labels: dict[int, Label], random: np.random.Generator) -> list[Shot]:
+def true_pairs(clip: Clip) -> dict[int, Place]:
+    """One of ZJU's labels puts both eyes at the origin."""
+    return {index: pair for index, label in clip.labels().items() if (pair := pair_of(*label.eyes)).size}
+
+
+def moved(pictures: Sequence[Array], labels: dict[int, Place], random: np.random.Generator) -> list[Shot]:
     """From the first labelled frame to the last, with a sine wave each for x, y and the size."""
     periods, phases = random.uniform(*PERIODS_S, 3), random.uniform(0, 2 * math.pi, 3)
-    pivot = pair_of(*labels[min(labels)].eyes).centre
+    pivot = labels[min(labels)].centre
     shots = []
     for index in range(min(labels), min(max(labels) + 1, len(pictures))):
         x, y, swell = np.sin(2 * math.pi * index / FPS / periods + phases).tolist()
@@ -37,7 +42,7 @@ def moved(pictures: Sequence[Array], labels: dict[int, Label], random: np.random
             pictures[index], matrix, pictures[index].shape[1::-1], borderMode=cv2.BORDER_REPLICATE
         )
         label = labels.get(index)
-        shots.append(Shot(picture, pair_of(*(eye * zoom + offset for eye in label.eyes)) if label else None))
+        shots.append(Shot(picture, label and Place(label.centre * zoom + offset, label.axis * zoom)))
     return shots
 
 

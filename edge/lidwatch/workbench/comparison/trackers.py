@@ -15,7 +15,7 @@ from lidwatch.vision.geometry import Place
 from lidwatch.vision.papers.assembly import FaceMaker
 from lidwatch.vision.papers.methods import eye_tracker
 from lidwatch.vision.papers.pair import EyeTracker, eye_error, pair_of
-from lidwatch.workbench.comparison.motion import FPS, Shot, held, moved, without_head
+from lidwatch.workbench.comparison.motion import FPS, Shot, held, moved, true_pairs, without_head
 from lidwatch.workbench.comparison.table import NOT_MEASURED, CpuClock, Row, Table, name_of
 from lidwatch.workbench.corpus import Corpus
 from lidwatch.workbench.measures import Score, share
@@ -102,7 +102,7 @@ def tracker_table(corpus: Corpus, bundle: Bundle) -> Table:
     trials += [Trial(name_of(settings), eye_tracker(settings, bundle), paper) for settings, paper in CHOICES]
     random, rooms = np.random.default_rng(0), empty_rooms(corpus, trained_on=False)
     for number, clip in enumerate(corpus.clips("zju", trained_on=False)):
-        shots = moved([frame.pixels for frame in clip.frames()], clip.labels(), random)
+        shots = moved([frame.pixels for frame in clip.frames()], true_pairs(clip), random)
         last, truth = shots[-1]
         assert truth
         room = cv2.cvtColor(cv2.resize(rooms[number % len(rooms)], last.shape[1::-1]), cv2.COLOR_GRAY2BGR)

@@ -1,7 +1,9 @@
 """The thermal paper's experiments, on the words alone: single frames, with no net and no tracking."""
 
-from collections.abc import Callable, Iterator
-from functools import cached_property, partial
+from collections import defaultdict
+from collections.abc import Callable
+from functools import cache, cached_property, partial
+from itertools import product
 from statistics import fmean
 from typing import NamedTuple
 
@@ -22,7 +24,7 @@ from lidwatch.workbench.corpus import Corpus
 from lidwatch.workbench.measures import THERMAL_HIT_PX, Score, f1
 from lidwatch.workbench.training.augment import Augmenter
 from lidwatch.workbench.training.dictionary import Rule, build_dictionary
-from lidwatch.workbench.training.thermal_data import ThermalData
+from lidwatch.workbench.training.thermal_data import ThermalData, ThermalFace
 
 WORD_COUNTS = (10, 20, 40, 80, 160, 350)
 PICTURE_COUNTS = (16, 31, 62)
@@ -65,9 +67,9 @@ class WordExperiments:
             for name in SETS
         }
 
-    def _eye_f1(self, find: FindEyes, names: tuple[str, ...], clock: CpuClock, every: int = 1) -> Score:
+    def _eye_f1(self, find: FindEyes, name: str, clock: CpuClock, every: int = 1) -> Score:
         hits = found = true = 0
-        for frame, truth in [one for name in names for one in self._frames[name][::every]]:
+        for frame, truth in self._frames[name][::every]:
             with clock:
                 eyes = find(frame.pixels.astype(np.float32))
             hits += sum(any(abs(eye - one) <= THERMAL_HIT_PX for eye in eyes) for one in truth)
@@ -80,7 +82,7 @@ class WordExperiments:
 
         def row(name: str, find: FindEyes, paper: str = "") -> Row:
             clock = CpuClock()
-            return Row(name, [*(self._eye_f1(find, (one,), clock) for one in SETS), clock.ms], paper)
+            return Row(name, [*(self._eye_f1(find, one, clock) for one in SETS), clock.ms], paper)
 
         published = PublishedWordFinder(bundle.table("vhdr"), plain)
         rows = [
@@ -97,43 +99,40 @@ class WordExperiments:
         ]
         return Table("Thermal finder", ("AGH eye F1", "Lepton eye F1", "CPU, ms"), rows)
 
-    def tables(self, draws: int = DRAWS) -> Iterator[Table]:
-        data = ThermalData(self._corpus, Augmenter(0))
-        pictures = [[data.any_face(drawn_share=0) for _ in range(max(PICTURE_COUNTS))] for _ in range(draws)]
-
-        def row(name: str, setting: Setting, paper: str = "") -> Row:
-            tones = vhdr_table() if setting.vhdr else np.arange(256, dtype=np.uint8)
-            clock, published, improved = CpuClock(), [], []
-            for seed, faces in enumerate(pictures):
-                random = Augmenter(seed)
-                any_face = partial(random.choice, faces[: setting.pictures])
-                words = build_dictionary(any_face, random, COPIES, setting.rule, tones, setting.words)
-                plain, full = PublishedWordFinder(tones, words).clusters, WordFinder(tones, words).find
-                published.append(self._eye_f1(partial(_best_eyes, plain), SETS, clock, EVERY))
-                improved.append(self._eye_f1(partial(_best_eyes, full), SETS, CpuClock(), EVERY))
-            means = [Score(fmean(one.value for one in runs), runs[0].basis) for runs in (published, improved)]
-            return Row(name, [*means, clock.ms], paper)
-
-        columns = ("Eye F1, as published", "Eye F1, improved", "CPU, ms")
-        for vhdr, title, paper in (
-            (True, "Words, with VHDR", "0.901 over all sizes"),
-            (False, "Words, without VHDR", "0.888 over all sizes"),
-        ):
-            yield Table(
-                title,
-                columns,
-                [
-                    row(str(count), Setting(words=count, vhdr=vhdr), paper * (count == WORD_COUNTS[0]))
-                    for count in WORD_COUNTS
-                ],
+    def _scores(self, faces: dict[str, list[list[ThermalFace]]], setting: Setting) -> list[Score]:
+        """As in the paper, a dictionary is learned from the sensor that it is tried on."""
+        tones = vhdr_table() if setting.vhdr else np.arange(256, dtype=np.uint8)
+        clock, runs = CpuClock(), defaultdict(list)
+        for name, seed in product(SETS, range(DRAWS)):
+            random = Augmenter(seed)
+            pictures = [random.choice(random.choice(faces[name])) for _ in range(setting.pictures)]
+            words = build_dictionary(
+                partial(random.choice, pictures), random, COPIES, setting.rule, tones, setting.words
             )
-        yield Table(
-            "Training pictures",
-            columns,
-            [row(str(count), Setting(pictures=count)) for count in PICTURE_COUNTS],
-        )
-        yield Table(
-            "Threshold",
-            columns,
-            [row("Sigma", Setting(rule="sigma"), "No measurable effect"), row("MAD", Setting(rule="mad"))],
-        )
+            plain, improved = PublishedWordFinder(tones, words).clusters, WordFinder(tones, words).find
+            runs[name, "plain"].append(self._eye_f1(partial(_best_eyes, plain), name, clock, EVERY))
+            runs[name, "improved"].append(
+                self._eye_f1(partial(_best_eyes, improved), name, CpuClock(), EVERY)
+            )
+        return [*(Score(fmean(one.value for one in run), run[0].basis) for run in runs.values()), clock.ms]
+
+    def experiment_table(self) -> Table:
+        data = ThermalData(self._corpus, Augmenter(0))
+        faces = {name: [clip for clip in getattr(data, name) if not clip[0].glasses] for name in SETS}
+        scores = cache(partial(self._scores, faces))
+        columns = ("AGH", "AGH, improved", "Lepton", "Lepton, improved", "CPU, ms")
+        rows = [
+            Row(
+                f"{count} words, {'with' if vhdr else 'without'} VHDR",
+                scores(Setting(words=count, vhdr=vhdr)),
+            )
+            for vhdr, count in product((True, False), WORD_COUNTS)
+        ]
+        rows += [
+            Row(f"{count} training pictures", scores(Setting(pictures=count))) for count in PICTURE_COUNTS
+        ]
+        rows += [
+            Row("Sigma threshold", scores(Setting(rule="sigma"))),
+            Row("MAD threshold", scores(Setting())),
+        ]
+        return Table("Eye F1", columns, rows)

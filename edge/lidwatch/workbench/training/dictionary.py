@@ -15,7 +15,8 @@ from lidwatch.vision.thermal.words import Dictionary, nearest_word_distances, se
 from lidwatch.workbench.training.augment import Augmenter
 from lidwatch.workbench.training.thermal_data import ThermalFace, put_on_glasses, rewarm
 
-EYE_WORDS, OTHER_WORDS = 16, 24  # more find no more eyes, and cost time
+EYE_WORDS = 16  # more find no more eyes, and cost time
+OTHER_SHARE = 1.5  # words for other things, for each of those
 SCENE = Window(110, 110, span=110)
 MAD_TO_SIGMA = 1.4826
 
@@ -40,7 +41,10 @@ def build_dictionary(
     table = vhdr_table() if tone_table is None else tone_table
     on_eyes, elsewhere = zip(*(_describe(any_face(), table, random) for _ in range(pictures)), strict=True)
     cv2.setRNGSeed(random.getrandbits(31))
-    eye_words, other_words = cluster_words(on_eyes, count), cluster_words(elsewhere, OTHER_WORDS)
+    eye_words, other_words = (
+        cluster_words(on_eyes, count),
+        cluster_words(elsewhere, round(OTHER_SHARE * count)),
+    )
     [nearest] = nearest_word_distances(np.vstack(on_eyes), eye_words)
     return Dictionary(eye_words, other_words, outlier_threshold(nearest, rule))
 
