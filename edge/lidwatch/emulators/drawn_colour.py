@@ -18,7 +18,9 @@ SKIN, LIPS, WHITE, IRIS, LASHES = (
 NOISE = 1.5
 
 
-def draw_colour(place: Place, shut: float, random: np.random.Generator, present: bool = True) -> Array:
+def draw_colour(
+    place: Place, shut: float, random: np.random.Generator | None = None, present: bool = True
+) -> Array:
     """`place` lies between the eyes, with their distance as its axis. `shut` runs from 0 to 1."""
     local = (GRID - np.complex64(place.centre)) / np.complex64(place.axis)
     x, y = np.abs(local.real), local.imag
@@ -60,6 +62,5 @@ def draw_colour(place: Place, shut: float, random: np.random.Generator, present:
     for cover, colour in driver if present else ():
         rows = np.flatnonzero(cover.max(axis=1) > 0.01)
         scene[rows] += (np.array(colour, np.float32) - scene[rows]) * cover[rows, :, None]
-    return cv2.convertScaleAbs(
-        cv2.GaussianBlur(scene, (0, 0), 0.6) + random.normal(0, NOISE, (*GRID.shape, 1))
-    )
+    noise = random.normal(0, NOISE, (*GRID.shape, 1)) if random else 0
+    return np.asarray(np.clip(cv2.GaussianBlur(scene, (0, 0), 0.6) + noise, 0, 255), np.uint8)

@@ -34,12 +34,16 @@ class Region(NamedTuple):
     area: int
 
 
+def motion(before: Array, now: Array) -> Array:
+    changed = cv2.threshold(cv2.absdiff(before, now), CHANGED, 1, cv2.THRESH_BINARY)[1]
+    return cv2.morphologyEx(changed, cv2.MORPH_CLOSE, DISK)
+
+
 def moving_regions(changed: Array) -> list[Region]:
     """The largest first."""
     if cv2.countNonZero(changed) < 2 * SMALLEST_REGION:
         return []
-    closed = cv2.morphologyEx(changed, cv2.MORPH_CLOSE, DISK)
-    _, _, stats, centres = cv2.connectedComponentsWithStats(closed)
+    _, _, stats, centres = cv2.connectedComponentsWithStats(changed)
     regions = [
         Region(complex(*centre), *stat[2:])
         for stat, centre in zip(stats[1:].tolist(), centres[1:].tolist(), strict=True)
@@ -82,8 +86,7 @@ class BlinkFinder:
     def find(self, picture: Array) -> list[Place]:
         small = thumbnail(picture, ROOT_AREA, self._quarter_turns)
         self._recent.append(cv2.blur(small.picture, (2, 2), anchor=(0, 0)))
-        change = cv2.absdiff(self._recent[0], self._recent[-1])
-        pair = eye_like_pair(moving_regions(cv2.threshold(change, CHANGED, 1, cv2.THRESH_BINARY)[1]))
+        pair = eye_like_pair(moving_regions(motion(self._recent[0], self._recent[-1])))
         self._seen.append(pair)
         if pair is None or not (self._as_published or self._moved_before(pair)):
             return []

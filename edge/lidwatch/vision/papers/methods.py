@@ -8,9 +8,10 @@ from lidwatch.vision.papers.camera_words import CameraWordFinder
 from lidwatch.vision.papers.dtw import DtwFinder, PublishedDtwFinder
 from lidwatch.vision.papers.fused import FusedTracker
 from lidwatch.vision.papers.haar import HaarFinder
-from lidwatch.vision.papers.level_set import LevelSetTracker, PublishedLevelSetTracker
+from lidwatch.vision.papers.level_set import LevelSetTracker
 from lidwatch.vision.papers.pair import EyeFinder, EyeTracker
 from lidwatch.vision.papers.projection import ProjectionTracker
+from lidwatch.vision.papers.pupil_curves import PublishedLevelSetTracker
 from lidwatch.vision.papers.skin import Skin
 from lidwatch.vision.papers.template import ThesisTemplateTracker
 from lidwatch.vision.papers.thermal_words import PublishedWordFinder

@@ -1,13 +1,14 @@
-"""A pair of eyes as a place: midway between them, with the line from left to right as its axis."""
+"""What the methods share. A pair of eyes is a place: midway between them, with their line as its axis."""
 
 import cmath
 import math
 from typing import Protocol
 
 import cv2
+import numpy as np
 
 from lidwatch.arrays import Array
-from lidwatch.vision.geometry import Place, Upright, grey, inside
+from lidwatch.vision.geometry import Place, Upright, Window, grey, inside
 
 MOST_CHANGE = 0.7  # in the logarithm of the size, or in radians of roll
 
@@ -58,3 +59,14 @@ def thumbnail(picture: Array, root_area: float, quarter_turns: int, colour: bool
 def is_plausible(pair: Place, first: Place, picture: Array) -> bool:
     """Whether a pair that was tracked from `first` can still be the same eyes."""
     return abs(cmath.log(pair.axis / first.axis or 1e-9)) < MOST_CHANGE and inside(pair.centre, picture)
+
+
+def local_grid(window: Window) -> Array:
+    """Each pixel's place, in eye distances from the middle."""
+    pixels = np.arange(window.width) + 1j * np.arange(window.height)[:, None]
+    return np.asarray((pixels - window.middle) / window.pixels_per_axis, np.complex64)
+
+
+def ellipse(window: Window, centre: complex, width: float, height: float) -> Array:
+    offsets = local_grid(window) - centre
+    return np.asarray(np.hypot(offsets.real / width, offsets.imag / height) < 1, np.uint8)

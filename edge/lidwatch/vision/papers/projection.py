@@ -38,10 +38,10 @@ def _energy(curves: Array) -> Array:
     return np.asarray(np.einsum("...i,...i->...", parts, parts))
 
 
-def grid_search(models: Array, curves: Array, level: bool) -> tuple[Array, Array, Array, Array]:
+def grid_search(models: Array, curves: Array, level: bool) -> tuple[Array, Array, Array]:
     """For each row, the scale and shift about the middle at which the curve is nearest to the model.
 
-    Also gives that distance, and the curve as it was fitted. The article's formula scales the values;
+    Also gives the curve as it was fitted. The article's formula scales the values;
     it is the positions that are meant.
     """
     count, length = curves.shape
@@ -63,7 +63,7 @@ def grid_search(models: Array, curves: Array, level: bool) -> tuple[Array, Array
         distances = _energy(tried - models[:, None])
         best = distances.argmin(axis=1)
         scale, shift = scales[rows, best, None], shifts[rows, best, None]
-    return scale[:, 0], shift[:, 0], distances[rows, best], tried[rows, best]
+    return scale[:, 0], shift[:, 0], tried[rows, best]
 
 
 class ProjectionTracker(EyeByEyeTracker):
@@ -80,11 +80,10 @@ class ProjectionTracker(EyeByEyeTracker):
 
     def _match(self, picture: Array, eyes: list[Place]) -> list[Match]:
         models = FIRST_SHARE * self._firsts + (1 - FIRST_SHARE) * self._recents
-        _, shifts, _, fitted = grid_search(models, self.curves(picture, eyes), not self._as_published)
+        _, shifts, fitted = grid_search(models, self.curves(picture, eyes), not self._as_published)
         # The article never gives up. Here the fit is judged by its correlation with the model.
-        likeness = (
-            (1 - _energy(_levelled(fitted * 100) - _levelled(models * 100)) / 2).reshape(2, 2).min(axis=1)
-        )
+        correlations = (_levelled(fitted * 100) * _levelled(models * 100).conjugate()).real.sum(axis=1)
+        likeness = correlations.reshape(2, 2).min(axis=1)
         passed = likeness > LEAST_LIKENESS
         if not self._as_published:
             self._recents = self._recents + np.float32(REFRESH) * passed.repeat(2)[:, None] * (

@@ -11,15 +11,17 @@ from lidwatch.bundle import Bundle
 from lidwatch.config import Lighting, SkinName
 from lidwatch.vision.geometry import Place, Window, cut
 from lidwatch.vision.papers.lighting import dichromatic_gains
+from lidwatch.vision.papers.pair import local_grid
 
 SkinModel = Callable[[Array], Array]
 Binning = Callable[[Array], Array]
 
 BINS = 32
+SLIGHT, SHADING, WIDE = (0.5, 0.5), (2.5, 1.0), (2.5, 3.0)  # a histogram's blur, along rows and columns
 GAUSSIAN_EDGE = 6.0  # the squared Mahalanobis distance that holds 95% of skin, and gives a half
 _REDNESS_ROWS = np.clip((np.arange(256) - 112) // 2, 0, BINS - 1) * BINS
 HEAD = Window(50, 50, span=5.0)
-_LOCAL = (np.arange(HEAD.width) + 1j * np.arange(HEAD.height)[:, None] - HEAD.middle) / HEAD.pixels_per_axis
+_LOCAL = local_grid(HEAD)
 # Four patches that are skin on most faces: each cheek, the nose, and between the brows.
 ON_SKIN = np.any([np.abs(_LOCAL - at) < 0.22 for at in (-0.55 + 0.55j, 0.55 + 0.55j, 0.3j, -0.35j)], axis=0)
 OFF_FACE = (np.abs(_LOCAL.real) > 1.3) | (_LOCAL.imag < -1.4)
@@ -44,7 +46,7 @@ def redness_brightness_bins(picture: Array) -> Array:
     return np.asarray(_REDNESS_ROWS.take(np.asarray(redness)) + (brightness // 8))
 
 
-def bayes_table(skin: Array, other: Array, prior: float, blur: tuple[float, float] = (0.5, 0.5)) -> Array:
+def bayes_table(skin: Array, other: Array, prior: float, blur: tuple[float, float] = SLIGHT) -> Array:
     """P(skin | bin), from the bins of some skin pixels and some others. A colour never seen is not skin."""
     if_skin, if_other = (
         cv2.GaussianBlur(
@@ -89,14 +91,16 @@ class Skin:
     def __init__(self, name: SkinName, lighting: Lighting, bundle: Bundle, as_published: bool) -> None:
         self._fixed = None if name == "adaptive" else fixed_model(name, bundle)
         self._lighting = lighting
+        self._as_published = as_published
         self._binning = hue_saturation_bins if as_published else redness_brightness_bins
-        self._blur = (0.5, 0.5) if as_published else (2.5, 1.0)
 
-    def around(self, picture: Array, pair: Place) -> SkinModel:
+    def around(self, picture: Array, pair: Place, graded: bool = False) -> SkinModel:
+        """A `graded` adaptive model is slow to be sure, so that a shut eye still shows in it."""
         head, fixed = _in_colour(cut(picture, pair, HEAD, colour=True)), self._fixed
         if fixed is None:
             bins = self._binning(head)
-            table = bayes_table(bins[ON_SKIN], bins[OFF_FACE], 0.5, self._blur)
+            prior, blur = (0.5, SLIGHT) if self._as_published else (0.1, WIDE) if graded else (0.5, SHADING)
+            table = bayes_table(bins[ON_SKIN], bins[OFF_FACE], prior, blur)
             return lambda view: histogram(table, _in_colour(view), self._binning)
         if self._lighting == "none":
             return fixed

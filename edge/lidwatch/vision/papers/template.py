@@ -71,7 +71,7 @@ class ThesisTemplateTracker(EyeByEyeTracker):
         return np.asarray(skin * (255 if self._feature == "skin" else grey(colours)), np.float32)
 
     def _learn(self, picture: Array, eyes: list[Place]) -> None:
-        self._skin_model = self._skin.around(picture, self.pair) if self._skin else None
+        self._skin_model = self._skin.around(picture, self.pair, graded=True) if self._skin else None
         self._firsts = [self.view(picture, eye, self._rules.template) for eye in eyes]
         self._recents = [first.copy() for first in self._firsts]
 

@@ -31,7 +31,7 @@ def _switch(inside: Array, outwards: Array, inwards: Array) -> Array:
     return np.asarray(inside ^ (inner_list(inside) & inwards))
 
 
-def evolve(inside: Array, speed: Array, steps: int, smoothing: int = 0) -> Array:
+def evolve(inside: Array, speed: Array, steps: int = 8, smoothing: int = 0) -> Array:
     """Moves the curve out where `speed` is 1 and in where it is 0, a pixel a step, until it rests.
 
     The second cycle, of `smoothing` steps, moves it by the sign of the blurred level function.

@@ -1,5 +1,6 @@
 """Scores each judge on the eyes that the default pipeline places, and whole pipelines from end to end."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from statistics import fmean
 
@@ -32,11 +33,11 @@ PIPELINES = (
 class Panel:
     """The mean of some judges' verdicts, timed."""
 
-    def __init__(self, *judges: Judge) -> None:
-        self._judges, self.clock = judges, CpuClock()
+    def __init__(self, judges: list[Judge], clock: CpuClock) -> None:
+        self._judges, self._clock = judges, clock
 
     def judge(self, picture: Array, eyes: tuple[complex, complex], axis: complex) -> Verdict:
-        with self.clock:
+        with self._clock:
             verdicts = [one.judge(picture, eyes, axis) for one in self._judges]
         seen = [verdict.openness for verdict in verdicts if verdict.openness is not None]
         return Verdict(verdicts[0].eyes, None if verdicts[0].openness is None else fmean(seen))
@@ -69,22 +70,25 @@ def judge_table(corpus: Corpus, bundle: Bundle) -> Table:
         if max(float(row["blink1"]), float(row["blink2"])) < SURELY_OPEN
     ]
 
-    def row(name: str, panel: Panel, paper: str = "") -> Row:
-        parts = Defaults("camera", bundle).parts(judge=panel)
+    defaults = Defaults("camera", bundle).parts()
 
-        def watch(frames: list[Frame]) -> list[Report]:
+    def row(name: str, judges: Callable[[], list[Judge]], paper: str = "") -> Row:
+        def watch(frames: list[Frame], clock: CpuClock) -> list[Report]:
+            parts = replace(defaults, judge=Panel(judges(), clock))  # new judges, as they learn the driver
             return _watch(frames, Pipeline(parts, Seat(VisionSettings(), 0)), CpuClock())
 
-        zju = [Replay(clip, watch(list(clip.frames()))) for clip in corpus.clips("zju", trained_on=False)]
-        cpu = panel.clock.ms
-        shut = share(watch([face])[0].status.state == "closed" for face in open_faces)
-        return Row(name, [balanced_accuracy(zju), measures.closed_f1(zju), shut, cpu], paper)
+        clock = CpuClock()
+        zju = [
+            Replay(clip, watch(list(clip.frames()), clock)) for clip in corpus.clips("zju", trained_on=False)
+        ]
+        shut = share(watch([face], CpuClock())[0].status.state == "closed" for face in open_faces)
+        return Row(name, [balanced_accuracy(zju), measures.closed_f1(zju), shut, clock.ms], paper)
 
     rows = [
-        row("Default", Panel(net)),
-        row("`pupil`", Panel(PupilJudge(as_published=False))),
-        row("`pupil --as-published`", Panel(PupilJudge(as_published=True)), "0.97 of 64 pictures"),
-        row("Default and `pupil`, averaged", Panel(net, PupilJudge(as_published=False))),
+        row("Default", lambda: [net]),
+        row("`pupil`", lambda: [PupilJudge(as_published=False)]),
+        row("`pupil --as-published`", lambda: [PupilJudge(as_published=True)], "0.97 of 64 pictures"),
+        row("Default and `pupil`, averaged", lambda: [net, PupilJudge(as_published=False)]),
     ]
     return Table("Judge", ("ZJU right", "ZJU closed F1", "Open FairFace eyes called closed", "CPU, ms"), rows)
 

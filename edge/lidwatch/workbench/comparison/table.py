@@ -65,8 +65,8 @@ class CpuClock:
 
     @property
     def ms(self) -> Score:
-        return Score(1000 * self._total_s / self._count, self._count)
+        return Score(1000 * self._total_s / self._count, self._count) if self._count else NOT_MEASURED
 
     @property
     def a_second(self) -> Score:
-        return Score(self._count / self._total_s, self._count)
+        return Score(1000 / self.ms.value, self._count)
