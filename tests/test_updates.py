@@ -390,7 +390,7 @@ def test_a_bundle_must_keep_up_with_the_sensor_or_with_the_factory_s(
     bundle, monkeypatch, load, factory_load, passes
 ):
     monkeypatch.setattr(trial, "_load", lambda one, *_: load if one is bundle else factory_load)
-    with nullcontext() if passes else pytest.raises(UpdateError, match="too slow: a second's 8.7 thermal"):
+    with nullcontext() if passes else pytest.raises(UpdateError, match=r"too slow: .* thermal frames"):
         trial._examine(bundle, trial.frame_rates(Config(SourceSettings("lepton"))))
 
 

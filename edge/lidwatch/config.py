@@ -153,7 +153,7 @@ class GpsSettings(Section, frozen=True):
 
 
 class LogSettings(Section, frozen=True):
-    max_mb: Annotated[float, Meta(ge=1, le=10_000)] = 100.0
+    max_mb: Annotated[float, Meta(ge=1, le=10_000)] = 200.0
     max_days: Annotated[float, Meta(ge=1, le=36_500)] = 400.0
 
 
