@@ -30,9 +30,9 @@ def trip(dice: random.Random, alerts: int) -> list[Record]:
     start = {"program": "0.1.0", "bundle": 1, "source": "auto", "settings": msgspec.to_builtins(Config())}
     records: list[Record] = [Event(20, "start", detail=start)]
     perclos = 0.02
-    for at in range(25, TRIP_S, 5):
+    for second in range(25, TRIP_S, 5):
         perclos = min(abs(perclos + dice.gauss(0, 0.003)), 0.3)
-        records.append(Sample(at + dice.random(), round(perclos, 4), 0.98, 29.9, 6.12, 21.4, 61.3))
+        records.append(Sample(second + dice.random(), round(perclos, 4), 0.98, 29.9, 6.12, 21.4, 61.3))
     for at in sorted(dice.uniform(40, TRIP_S - 200) for _ in range(alerts)):
         [alert] = dice.choices(list(ALERTS), (20, 3, 1, 2))
         frames = [
