@@ -8,7 +8,8 @@ from pathlib import Path
 import click
 
 SERVICE_STATE = Path("/var/lib/lidwatch")
-BOOT_CONFIG = Path("/boot/firmware/lidwatch.toml")
+# On the image, /boot/firmware is read-only and each upgrade replaces it. /bootfs is neither.
+BOOT_CONFIG = Path("/bootfs" if Path("/bootfs").is_dir() else "/boot/firmware", "lidwatch.toml")
 MANIFEST = "manifest.json"
 
 
