@@ -12,6 +12,7 @@ from lidwatch.bundle import Bundle
 from lidwatch.sources.frame import Sensor
 from lidwatch.vision.camera.detector import FaceDetector
 from lidwatch.vision.camera.landmarks import Landmarker, LastPlaceTracker
+from lidwatch.vision.camera.legibility import is_legible
 from lidwatch.vision.eyes import CAMERA_EYE_WINDOW, THERMAL_EYE_WINDOW, EyeJudge
 from lidwatch.vision.fitting import FittedTracker, Fitter
 from lidwatch.vision.geometry import Place, Window, standardise
@@ -31,8 +32,10 @@ EYE_VIEWS: dict[Sensor, tuple[Window, Callable[[Array], Array]]] = {
 
 
 def eye_judge(sensor: Sensor, bundle: Bundle) -> EyeJudge:
-    believe = bundle.manifest.thermal if sensor == "thermal" else bundle.manifest.camera
-    return EyeJudge(bundle.net(f"{sensor}_eye"), *EYE_VIEWS[sensor], believe.closed)
+    net, view = bundle.net(f"{sensor}_eye"), EYE_VIEWS[sensor]
+    if sensor == "thermal":
+        return EyeJudge(net, *view, bundle.manifest.thermal.closed)
+    return EyeJudge(net, *view, bundle.manifest.camera.closed, is_legible)
 
 
 def _too_dark(picture: Array) -> bool:

@@ -11,6 +11,7 @@ from lidwatch.vision.parts import Verdict
 
 CAMERA_EYE_WINDOW = Window(32, 24, span=0.8)
 THERMAL_EYE_WINDOW = Window(24, 24, span=1.2)
+LID_REACH = 0.12  # eye distances; an eye that the picture's edge cuts reads as shut
 NARROWEST_OPEN = 0.3  # an eye that the net calls open is never reported as nearly shut
 
 
@@ -20,10 +21,16 @@ def _logit(share: float) -> float:
 
 class EyeJudge:
     def __init__(
-        self, model: bytes, window: Window, normalise: Callable[[Array], Array], closed_at: float
+        self,
+        model: bytes,
+        window: Window,
+        normalise: Callable[[Array], Array],
+        closed_at: float,
+        is_legible: Callable[[Array], bool] = lambda view: True,
     ) -> None:
         """`closed_at` is the net's operating point: the confidence at which a wide eye is 80% shut."""
         self._net, self._window, self._normalise = Net(model), window, normalise
+        self._is_legible = is_legible
         self._bias = _logit(closed_at) + _logit(SHUT_OPENNESS)
 
     def judge(self, picture: Array, eyes: tuple[complex, complex], axis: complex) -> Verdict:
@@ -31,9 +38,10 @@ class EyeJudge:
         seen: list[complex | None] = []
         weight = openness = 0.0
         for eye in eyes:
-            heads = self._net(self._normalise(cut(picture, Place(eye, axis), self._window)))
+            view = cut(picture, Place(eye, axis), self._window)
+            heads = self._net(self._normalise(view))
             visible = sigmoid(heads["visible"].item()) - 0.5
-            if visible <= 0 or not inside(eye, picture):
+            if visible <= 0 or not inside(eye, picture, LID_REACH * abs(axis)) or not self._is_legible(view):
                 seen.append(None)
                 continue
             seen.append(eye)

@@ -106,8 +106,9 @@ def grey(picture: Array) -> Array:
     return picture if picture.ndim == 2 else cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY)
 
 
-def inside(point: complex, picture: Array) -> bool:
-    return bool(0 <= point.real < picture.shape[1] and 0 <= point.imag < picture.shape[0])
+def inside(point: complex, picture: Array, margin: float = 0) -> bool:
+    height, width = picture.shape[:2]
+    return bool(margin <= point.real < width - margin and margin <= point.imag < height - margin)
 
 
 def standardise(view: Array) -> Array:
