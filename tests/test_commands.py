@@ -121,6 +121,21 @@ def test_bad_usage_gets_one_line_and_status_2(arguments, cause):
     assert [cause in line for line in result.stderr.splitlines()] == [True]
 
 
+@pytest.mark.parametrize(
+    ("typed", "offered"), [("rep", ["replay", "report"]), ("run --source p", ["purethermal", "picamera"])]
+)
+def test_shell_completion(typed, offered):
+    words = {"COMP_WORDS": f"lidwatch {typed}", "COMP_CWORD": str(len(typed.split()))}
+    result = lidwatch(env=os.environ | words | {"_LIDWATCH_COMPLETE": "bash_complete"})
+    assert result.stdout.split() == [f"plain,{word}" for word in offered]
+
+
+@pytest.mark.parametrize("words", ["--help", "status", "log"])
+def test_the_quick_commands_load_no_large_library(words):
+    loaded = lidwatch(words, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}).stderr
+    assert ("click" in loaded, re.findall(r"numpy|cv2|rich|jinja2|tuf|gpiozero", loaded)) == (True, [])
+
+
 def test_a_closed_pipe_ends_quietly():
     with subprocess.Popen(command("demo", "--json"), stdout=subprocess.PIPE, stderr=subprocess.PIPE) as demo:
         demo.stdout.readline()

@@ -59,7 +59,7 @@ def test_only_a_turning_loop_feeds_the_watchdog_and_status_sees_it_hang(tmp_path
         assert (tmp_path / "buzzer").read_text() == "12 high\n"
         code, live = status(tmp_path)
         assert (code, live["watching"], live["sensor"], live["bundle"]) == (0, True, "thermal", 1)
-        assert live["fps"] > 0
+        assert (live["fps"] > 0, "road" in live["learning"]) == (True, True)
 
         run.send_signal(signal.SIGUSR1)
         listener.settimeout(1)
@@ -140,6 +140,28 @@ def test_with_no_good_config_yet_a_service_goes_on_with_the_defaults(tmp_path, s
     )
     assert (result.returncode, runs(line["cause"] for line in json_lines(result))[-1]) == (0, "eyes_closed")
     assert [event.cause for event in events(tmp_path / "trips.sqlite", "problem")] == [cause]
+
+
+def test_a_boot_file_that_has_gone_missing_leaves_the_last_good_one(tmp_path, nodding):
+    (config := tmp_path / "boot.toml").write_text("[closure]\nmicrosleep_s = 0.5")
+    as_boot_file = f"import lidwatch.places as places; places.BOOT_CONFIG = places.Path({str(config)!r})"
+    with running("--source", nodding, "--state", tmp_path, before=as_boot_file):
+        eventually((tmp_path / "last-good-config.json").exists)
+    config.unlink()
+    with running("--source", nodding, "--state", tmp_path, before=as_boot_file) as run:
+        assert next(run.lines)["cause"] == "bad_config"
+        assert next(line["t"] for line in run.lines if line["alert"] == "microsleep") < 0.7
+
+
+def test_a_light_that_cannot_be_driven_does_not_cost_the_alarm(tmp_path, nodding):
+    (config := tmp_path / "c.toml").write_text("[controls]\nlight_pin = 24")
+    pin_in_use = "import gpiozero; held = gpiozero.LED(24)"
+    mock_pins = os.environ | {"GPIOZERO_PIN_FACTORY": "mock"}
+    with running(
+        "--source", nodding, "--state", tmp_path, "--config", config, before=pin_in_use, env=mock_pins
+    ) as run:
+        assert next(run.lines)["cause"] == "bad_config"
+        assert any(line["alert"] == "microsleep" for line in run.lines)
 
 
 def test_by_hand_a_config_that_was_never_good_is_an_error(tmp_path, short):

@@ -1,30 +1,17 @@
-"""`demo`, and the screen and buzzer that it shares with the other live commands."""
+"""The screen and the buzzer, as the live commands share them."""
 
 import logging
 import sys
 from collections.abc import Callable
 from contextlib import ExitStack
 
-from lidwatch.cli.setup import Setup
 from lidwatch.config import BuzzerSettings, Config
-from lidwatch.emulators.drowsy_drive import chapter, drowsy_drive
 from lidwatch.gpio import has_gpio
-from lidwatch.monitor import Output, Report, reports, watch
+from lidwatch.monitor import Output, Report
 from lidwatch.outputs.buzzer import Buzzer
 from lidwatch.outputs.lines import Narrator, json_line
-from lidwatch.sources.recording import paced
-
-DEMO_SPEED = 4.0
 
 log = logging.getLogger(__name__)
-
-
-def play_demo(setup: Setup, speed: float | None, as_json: bool) -> None:
-    speed = speed or (DEMO_SPEED if sys.stdout.isatty() and not as_json else None)
-    frames = paced(drowsy_drive(), speed) if speed else drowsy_drive()
-    with ExitStack() as stack:
-        outputs = screen(stack, setup.config, "demo", as_json, lambda report: chapter(report.t), every_s=10)
-        watch(reports(frames, setup.config, setup.bundle), outputs)
 
 
 def open_buzzer(stack: ExitStack, settings: BuzzerSettings) -> Buzzer | None:

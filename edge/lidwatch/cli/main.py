@@ -42,7 +42,7 @@ def lidwatch() -> None:
 @common_options
 def demo(speed: float | None, as_json: bool, **options: Any) -> None:
     """Watch a drawn driver doze off in front of a thermal sensor."""
-    from lidwatch.cli.live import play_demo
+    from lidwatch.cli.demo import play_demo
     from lidwatch.cli.setup import Setup
 
     play_demo(Setup(**options), speed, as_json)
@@ -207,7 +207,7 @@ def main() -> None:
         if number and signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
             signal.signal(number, _leave)
     try:
-        lidwatch()
+        lidwatch(prog_name="lidwatch")
     except (LidwatchError, OSError) as error:
         logging.error("%s", in_one_line(error))
         sys.exit(getattr(error, "exit_status", 1))

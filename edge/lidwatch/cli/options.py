@@ -4,13 +4,23 @@ from collections.abc import Callable
 from pathlib import Path
 
 import click
+from click.shell_completion import CompletionItem
 
 Command = Callable[..., None]
+
+SENSOR_NAMES = ("lepton", "purethermal", "picamera", "webcam")
+
+
+def _complete_source(_: click.Context, __: click.Parameter, typed: str) -> list[CompletionItem]:
+    sensors = [CompletionItem(name) for name in SENSOR_NAMES if name.startswith(typed)]
+    return sensors or [CompletionItem(typed, type="file")]
+
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON Lines, and nothing else.")
 source_option = click.option(
     "--source",
     metavar="S",
+    shell_complete=_complete_source,
     help="lepton, purethermal, picamera, webcam, or a recording to play in real time.  "
     "[default: the config's, else what is attached]",
 )

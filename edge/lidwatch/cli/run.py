@@ -4,7 +4,8 @@ import logging
 import socket
 import threading
 from collections import deque
-from contextlib import ExitStack, closing
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
 from typing import Any
 
 import msgspec
@@ -22,7 +23,7 @@ from lidwatch.outputs.button import DriverButton
 from lidwatch.outputs.light import StatusLight
 from lidwatch.outputs.logbook import Logbook
 from lidwatch.outputs.notices import Notices
-from lidwatch.places import config_file, state_folder
+from lidwatch.places import BOOT_CONFIG, config_file, state_folder
 from lidwatch.service import last_good
 from lidwatch.service.keeper import Keeper
 from lidwatch.service.live_status import LiveStatus
@@ -42,13 +43,15 @@ log = logging.getLogger(__name__)
 
 def run_monitor(options: dict[str, Any], as_json: bool) -> None:
     """Settings that cannot be read, or that nothing can start on, give way to the last good ones."""
-    file = config_file(options["config"])
+    file, state = config_file(options["config"]), state_folder(options["state"])
+    if file is None and last_good.recall(state, BOOT_CONFIG):  # it has gone missing
+        options["config"] = file = BOOT_CONFIG
     run = None
     try:
         run = Run(Setup(**options), as_json)
         run.go()
     except (InputError, PinError) as error:
-        earlier = last_good.recall(state_folder(options["state"]), file)
+        earlier = last_good.recall(state, file)
         fallback = earlier or (Config() if is_service() else None)
         if fallback is None or (run and (run.started or last_good.essence(run.setup.settings) == fallback)):
             raise
@@ -61,8 +64,8 @@ class Run:
         self.setup, self._as_json, self._config_problem = setup, as_json, config_problem
         self._config = setup.config
         self._keeper = Keeper(Shelf(setup.state), setup.pinned_bundle, setup.config, self._tell)
-        self._problems: dict[Mishap, str] = {}
-        self._untold: deque[Mishap] = deque()
+        self._problems: dict[str, None] = {}  # a set that keeps its order
+        self._untold: deque[tuple[Mishap, str]] = deque()
         self._gps = Gps(self._config.gps)
         self._button: DriverButton | None = None
         self.started = False
@@ -101,23 +104,31 @@ class Run:
         if buzzer := open_buzzer(stack, settings):
             outputs.append(lambda report: buzzer.sound(report.status.sound))
         if controls.light_pin is not None and has_gpio():
-            outputs.append(stack.enter_context(closing(StatusLight(controls.light_pin))))
+            with self._dispensable():
+                outputs.append(stack.enter_context(closing(StatusLight(controls.light_pin))))
         if controls.button_pin is not None and has_gpio():
-            self._button = stack.enter_context(closing(DriverButton(controls.button_pin, controls.hold_s)))
+            with self._dispensable():
+                button = DriverButton(controls.button_pin, controls.hold_s)
+                self._button = stack.enter_context(closing(button))
         return outputs
 
+    @contextmanager
+    def _dispensable(self) -> Iterator[None]:
+        try:
+            yield
+        except PinError as error:
+            self._tell("bad_config", f"{error}; watching without it")
+
     def _controls(self) -> Controls:
-        mishap = self._untold.popleft() if self._untold else None
+        mishap, message = self._untold.popleft() if self._untold else (None, "")
         if mishap:
-            self._logbook.note(
-                "problem", mishap, {"message": self._problems[mishap], "bundle": self._keeper.version}
-            )
+            self._logbook.note("problem", mishap, {"message": message, "bundle": self._keeper.version})
         return Controls(self._button.take() if self._button else None, self._gps.speed_kmh, mishap)
 
     def _tell(self, mishap: Mishap, message: str) -> None:
         log.error("fault (%s): %s", mishap, message)
-        self._problems[mishap] = message
-        self._untold.append(mishap)
+        self._problems[message] = None
+        self._untold.append((mishap, message))
 
     def _start_trip(self) -> dict[str, Any]:
         self._keeper.take_newest()
@@ -133,7 +144,7 @@ class Run:
         self.started = True
 
     def _facts(self) -> dict[str, Any]:
-        problems = [*self._problems.copy().values(), self._writer.trouble]
+        problems = [*self._problems.copy(), self._writer.trouble]
         return {
             "bundle": self._keeper.version,
             "pinned": self.setup.pinned_bundle is not None,

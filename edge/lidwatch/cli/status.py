@@ -22,7 +22,8 @@ from lidwatch.updates.shelf import Shelf, version_in
 
 HUNG_S = 3.0  # the loop turns every 0.4 s, with a sensor or without
 WATCH_EVERY_S = 1.0
-LIVE_FIELDS = ("advice", "sensor", "fps", "state", "perclos", "alert", "cause")
+LEARNING = {"eyes": "this driver's open eyes", "road": "where the road ahead is"}
+LIVE_FIELDS = ("advice", "sensor", "fps", "state", "perclos", "alert", "cause", "learning")
 
 
 def show_status(state: Path, config: Path | None, watch: bool, as_json: bool) -> None:
@@ -110,6 +111,8 @@ def _rows(status: dict[str, Any], last: dict[str, Logged | None]) -> Iterator[tu
     if status["running"]:
         yield "Sensor", f"{status['sensor'] or 'none'}, {status['fps']:g} frames a second"
         yield "Eyes", status["state"]
+        if status["learning"]:
+            yield "Learning", " and ".join(LEARNING[what] for what in status["learning"])
         yield "PERCLOS", "not known yet" if status["perclos"] is None else f"{status['perclos']:.1%}"
         yield "Alert", status["alert"] + (f" ({plain(status['cause'])})" if status["cause"] else "")
     for name, event in last.items():

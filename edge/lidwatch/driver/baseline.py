@@ -16,6 +16,10 @@ class Baseline:
         self._block: list[float] = []
         self._block_s = 0.0
 
+    @property
+    def learned(self) -> bool:
+        return self._level is not None
+
     def closure(self, openness: float) -> float:
         return round(min(max(1 - openness / (self._level or DEFAULT), 0.0), 1.0), 3)
 

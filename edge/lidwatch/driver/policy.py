@@ -64,7 +64,10 @@ class Policy:
         sound = self._announcer.sound(t, self._audible(active, duty, controls))
         self._faults.note(sound)
         perclos, yawning = self._drowsiness.perclos, self._yawns.yawning
-        return Status(state, closure, perclos, yawning, alert, active.get(alert), sound, duty, active)
+        learning = ("eyes",) * (not self._baseline.learned) + ("road",) * (not self._head.knows_road)
+        return Status(
+            state, closure, perclos, yawning, alert, active.get(alert), sound, duty, active, learning
+        )
 
     def _watch(
         self, t: float, elapsed: float, state: EyeState, closure: float | None, observation: Observation

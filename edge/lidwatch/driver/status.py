@@ -29,6 +29,7 @@ class Status:
     sound: Sound  # what the buzzer plays now; a notice sounds only for the start of its alert
     duty: Duty
     active: Mapping[Alert, str]  # every alert with its cause, those under a higher one included
+    learning: tuple[str, ...] = ()  # what is still judged by safe defaults: "eyes", "road"
 
     @property
     def fault(self) -> str | None:

@@ -87,4 +87,5 @@ class LiveStatus:
             "perclos": status.perclos and round(status.perclos, 4),
             "alert": status.alert,
             "cause": status.cause,
+            "learning": status.learning,
         }
