@@ -141,6 +141,17 @@ def test_a_sleeper_is_woken_and_an_empty_seat_is_unknown(bundle, methods):
     assert runs(report.status.alert for report in seen) == ["none", "microsleep", "none"]
 
 
+def test_a_finder_that_slips_to_the_brows_does_not_end_a_closure(bundle, monkeypatch):
+    class Slipping:
+        answers = iter([HEAD] + [Place(HEAD.centre - 16j, HEAD.axis)] * 3)
+
+        def find(self, picture):
+            return [next(self.answers)]
+
+    monkeypatch.setattr("lidwatch.vision.papers.assembly.eye_finder", lambda *_: Slipping())
+    assert watch(bundle, [driver()] + [driver(1)] * 95, **NO_NET)[-1].status.alert == "sleep"
+
+
 def test_a_track_that_has_strayed_is_started_again(bundle, monkeypatch):
     class Sliding(trackers.NeverMoves):
         def follow(self, picture):

@@ -15,6 +15,7 @@ from lidwatch.sources.pixels import CODEC_TINT
 STEPS = ("finder", "tracker", "judge")
 DETAILS = ("skin", "lighting", "feature")
 THERMAL_SOURCES = ("lepton", "purethermal")
+THERMAL_DEFAULTS = {"--finder words", "--tracker template", "--feature intensity"}
 NOT_THERMAL = {
     "--finder blink": "it needs a skin model, and heat has no colour",
     "--finder dtw": "its template is of faces in light",
@@ -49,7 +50,8 @@ def announce(settings: VisionSettings, source: str) -> None:
     """Before a drive. A source that is known to be thermal has the choice refused now."""
     if options := chosen(for_sensor(settings, "thermal") if source in THERMAL_SOURCES else settings):
         loss = "" if uses_nets(settings) else "; with no net, it notices no head drop, look away or yawn"
-        log.warning("%s: this is not the default pipeline%s", " ".join(options), loss)
+        whose = " for a camera" if set(options) <= THERMAL_DEFAULTS else ""
+        log.warning("%s: this is not the default pipeline%s%s", " ".join(options), whose, loss)
 
 
 def for_sensor(settings: VisionSettings, sensor: Sensor) -> VisionSettings:

@@ -14,15 +14,16 @@ from lidwatch.vision.geometry import Place
 from lidwatch.vision.papers.methods import eye_finder, eye_tracker
 from lidwatch.vision.papers.pair import EyeFinder, EyeTracker, eye_error, eyes_of, pair_of
 from lidwatch.vision.papers.pupil import FEWEST_PIXELS, PupilJudge
-from lidwatch.vision.parts import Check, Face
+from lidwatch.vision.parts import Check, Face, Judge, Verdict
 from lidwatch.vision.pipeline import Parts
 
 EYES_TO_MOUTH = 1.12j
+PLAINLY_OPEN = 0.5
 ASTRAY = 0.2  # eye distances
 
 
 class FaceMaker:
-    """Makes a face of a pair of eyes. A net, if there is one, adds only the pose and the mouth."""
+    """Makes a face of a pair of eyes. A net, if there is one, adds only the head's size, pose and mouth."""
 
     def __init__(self, sensor: Sensor, fitter: Fitter | None) -> None:
         self._sensor, self._fitter = sensor, fitter
@@ -34,7 +35,9 @@ class FaceMaker:
         place = pair if self._sensor == "thermal" else face_place((left, right, left + down, right + down))
         if self._fitter and (fitted := self._fitter.fit(picture, place)).confidence > 0.5:
             self._yaw, self._pitch = fitted.yaw, fitted.pitch
-            return fitted._replace(confidence=1.0, place=place, eyes=(left, right))
+            return fitted._replace(
+                confidence=1.0, place=Place(place.centre, fitted.place.axis), eyes=(left, right)
+            )
         return Face(1.0, place, (left, right), self._yaw, self._pitch, mouth_opening=0.0)
 
 
@@ -66,6 +69,18 @@ class AsTracker:
         return doubted_before and self._doubted
 
 
+class WatchedJudge:
+    """Notes whether the eyes were last seen shut."""
+
+    def __init__(self, judge: Judge) -> None:
+        self._judge, self.shut = judge, False
+
+    def judge(self, picture: Array, eyes: tuple[complex, complex], axis: complex) -> Verdict:
+        verdict = self._judge.judge(picture, eyes, axis)
+        self.shut = verdict.openness is not None and verdict.openness < PLAINLY_OPEN
+        return verdict
+
+
 def paper_parts(settings: VisionSettings, defaults: Defaults) -> Parts:
     sensor, bundle = defaults.sensor, defaults.bundle
     make_face = FaceMaker(sensor, defaults.fitter if uses_nets(settings) else None)
@@ -78,7 +93,13 @@ def paper_parts(settings: VisionSettings, defaults: Defaults) -> Parts:
         judge = PupilJudge(settings.as_published)
 
     parts = defaults.parts(finder, make_face if finder else None, tracker, judge)
-    if tracker:
+    if tracker and finder:
+        # The papers' finders take brows for shut eyes, and a new start there would end a sleep alert.
+        watched = WatchedJudge(parts.judge)
+        parts = replace(
+            parts, judge=watched, corrects=lambda *faces: not watched.shut and tracker.has_strayed(*faces)
+        )
+    elif tracker:
         parts = replace(parts, corrects=tracker.has_strayed)
     elif finder:
         parts = replace(parts, corrects=lambda found, followed: False)  # the net's own fit is the closer
