@@ -16,6 +16,7 @@ PACKAGES=(bash-completion ca-certificates gpsd iw libnss-myhostname libopenblas0
 PI_PACKAGES=(python3-lgpio python3-picamera2 raspi-utils)
 HARDWARE_GROUPS=(gpio i2c spi video)
 TRIAL_UNIT=/run/systemd/system/lidwatch.service
+PATH=/usr/sbin:/usr/bin # only the system's own Python has picamera2
 
 choose_ssh_user() {
     local SSH_USER=

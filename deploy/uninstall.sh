@@ -45,6 +45,7 @@ case "$*" in
 *) echo "$USAGE" >&2 && exit 2 ;;
 esac
 become_the_only_installer
+[[ -w /opt ]] || die "the system is read-only, so nothing can be removed"
 remove_program
 if [[ $* == --purge ]]; then
     remove_keys_and_networks

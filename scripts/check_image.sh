@@ -7,10 +7,12 @@ set -euo pipefail
 suite=trixie work=$(mkdir -p "${1:?a work folder}" && realpath "$1")
 # shellcheck source=scripts/roots/host.sh
 source "$(dirname "$0")/roots/host.sh"
-READ_ONLY=(--read-only --bind="$root/var:/var" --bind="$root/home:/home" --bind="$root/bootfs:/bootfs")
+data=$work/data
+READ_ONLY=(--read-only --bind="$data/var:/var" --bind="$data/home:/home" --bind="$data/bootfs:/bootfs")
 
 fresh_root
 unbooted "${GUEST[@]}" look_like_a_pi gets_the_base_layers runs_the_hook
+rm -rf "$data" && mkdir "$data" && cp -a "$root"/{var,home,bootfs} "$data"
 
 boot "${READ_ONLY[@]}"
 inside "${GUEST[@]}" root_is_read_only starts_at_boot_with_no_sensor applies_the_boot_file breaks_the_boot_file

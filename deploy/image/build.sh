@@ -18,8 +18,7 @@ out=$(realpath "$2")
 built=$out/work/image-lidwatch
 name=lidwatch-$device
 
-"$generator" build -S "$CHECKOUT/deploy/image" -B "$out/work" -c lidwatch.yaml -- \
-    "IGconf_device_layer=$device" "IGconf_lidwatch_sources=$CHECKOUT"
+"$generator" build -S "$CHECKOUT/deploy/image" -B "$out/work" -c lidwatch.yaml -- "IGconf_device_layer=$device"
 
 # Later versions of rpi-image-gen write these two files anew after the layer has run.
 for wanted in "config.txt dtparam=strict_gpiod" "cmdline.txt spidev.bufsiz=$BUFSIZ"; do

@@ -9,6 +9,7 @@ source "$CHECKOUT/deploy/common.sh"
 
 root=${1:?} user=${2:?}
 umask 022
+PATH=/usr/sbin:/usr/bin
 # The data partition outlives the image, so every build must give its files the same owner.
 LIDWATCH_ID=850
 

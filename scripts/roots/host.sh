@@ -29,10 +29,11 @@ fresh_root() {
 # With the network, and without systemd.
 unbooted() { "${NSPAWN[@]}" --as-pid2 --resolv-conf=copy-host "$@" </dev/null; }
 
-# With systemd, and with no network but a loopback of its own.
+# With systemd, and with no network but a loopback of its own. Without bpf, IPAddressDeny= is ignored.
 # shellcheck disable=SC2120
 boot() {
-    "${NSPAWN[@]}" --boot --private-network --resolv-conf=off "$@" </dev/null &>>"$work/console-$suite.log" &
+    "${NSPAWN[@]}" --boot --private-network --resolv-conf=off --system-call-filter=bpf "$@" </dev/null \
+        &>>"$work/console-$suite.log" &
     container=$!
     until init=$(pgrep --parent "$container" --exact systemd) && [[ -S /proc/$init/root/run/systemd/private ]]; do
         kill -0 "$container"

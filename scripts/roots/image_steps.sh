@@ -4,7 +4,7 @@
 IDLE=/dev/disk/by-slot/other
 
 autoboot() { printf '[all]\ntryboot_a_b=1\nboot_partition=%s\n[tryboot]\nboot_partition=%s\n' "$@"; }
-runs_from_partition() { autoboot "$@" >/run/running-slot; }
+runs_from_partition() { autoboot "$@" >/var/running-slot; }
 usual_partition_is() { [[ $(sed -n 3p /bootfs/autoboot.txt) == "boot_partition=$1" ]]; }
 
 gets_the_base_layers() {
@@ -15,11 +15,12 @@ gets_the_base_layers() {
     # shellcheck disable=SC2086
     DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends $ours iwd openssh-server procps &>/tmp/apt.log
     stand_in reboot
-    printf '#!/bin/sh\ncat /run/running-slot\n' >/usr/local/bin/rpi-slot-tryboot
+    printf '#!/bin/sh\ncat /var/running-slot\n' >/usr/local/bin/rpi-slot-tryboot
     chmod +x /usr/local/bin/rpi-slot-tryboot
     systemd-machine-id-setup 2>/dev/null
     mkdir /bootfs
     autoboot 2 3 >/bootfs/autoboot.txt
+    runs_from_partition 2 3
     cp /checkout/deploy/lidwatch.toml /bootfs/
 }
 
@@ -30,6 +31,7 @@ runs_the_hook() {
 }
 
 root_is_read_only() {
+    [[ -z $(systemctl --failed --quiet) ]]
     not touch /etc/anything 2>/dev/null
     not bash /checkout/deploy/install.sh 2>/dev/null
 }
@@ -41,9 +43,13 @@ upgrade_on() {
         echo "$0" >/proc/device-tree/model && lidwatch-upgrade "$1"' "$@"
 }
 
+refused_with() { not upgrade_on "${@:2}" &>/tmp/said && grep -q "$1" /tmp/said; }
+
 writes_only_a_whole_upgrade_for_this_board() {
-    runs_from_partition 2 3
-    mkdir -p "$IDLE" && touch "$IDLE"/{boot,system} && cd /var/tmp || return
+    cd /var/tmp || return
+    mkdir -p "$IDLE"
+    touch boot system
+    ln -s /var/tmp/{boot,system} "$IDLE"
     head --bytes=3M /dev/urandom >boot.vfat
     head --bytes=9M /dev/urandom >system.ext4
     sha256sum boot.vfat system.ext4 >SHA256SUMS
@@ -53,9 +59,9 @@ writes_only_a_whole_upgrade_for_this_board() {
     echo more >>system.ext4
     tar --zstd -cf altered model SHA256SUMS boot.vfat system.ext4
 
-    not upgrade_on "Raspberry Pi 5 Model B" whole
-    not upgrade_on "Raspberry Pi 4 Model B" short
-    not upgrade_on "Raspberry Pi 4 Model B" altered
+    refused_with "is for a" "Raspberry Pi 5 Model B" whole
+    refused_with "not a whole upgrade" "Raspberry Pi 4 Model B" short
+    refused_with "does not read back" "Raspberry Pi 4 Model B" altered
     [[ ! -e /var/log/reboot ]]
     upgrade_on "Raspberry Pi 4 Model B" whole
     cmp boot.vfat "$IDLE/boot"
@@ -66,7 +72,7 @@ writes_only_a_whole_upgrade_for_this_board() {
 goes_back_if_the_monitor_dies_on_trial() {
     runs_from_partition 3 2
     : >/var/log/reboot
-    not upgrade_on "Raspberry Pi 4 Model B" /var/tmp/whole
+    refused_with "still on trial" "Raspberry Pi 4 Model B" /var/tmp/whole
     systemd-run --quiet --on-active=3 --timer-property=AccuracySec=1 systemctl kill --signal=KILL lidwatch.service
     lidwatch-upgrade --keep-or-go-back
     [[ -s /var/log/reboot ]]

@@ -7,11 +7,11 @@
 #
 # X-Env-VarPrefix: lidwatch
 #
-# X-Env-Var-sources:
+# X-Env-Var-sources: ${DIRECTORY}/../../..
 # X-Env-Var-sources-Desc: The checkout of lidwatch to install.
-# X-Env-Var-sources-Required: y
+# X-Env-Var-sources-Required: n
 # X-Env-Var-sources-Valid: string
-# X-Env-Var-sources-Set: n
+# X-Env-Var-sources-Set: y
 # METAEND
 ---
 mmdebstrap:
