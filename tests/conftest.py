@@ -1,6 +1,8 @@
 import os
 from pathlib import Path
 
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as the command does; small products crawl on more
+
 import cv2
 import pytest
 from gpiozero import Device

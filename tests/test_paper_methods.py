@@ -35,6 +35,7 @@ from lidwatch.vision.papers.methods import eye_finder, eye_tracker
 from lidwatch.vision.papers.pair import eye_error, eyes_of, pair_of
 from lidwatch.vision.papers.pupil import PUBLISHED_EYE, PupilJudge, published_height
 from lidwatch.workbench.comparison import finders, judges, trackers, words
+from lidwatch.workbench.comparison.chosen import ChosenEvaluation
 from lidwatch.workbench.corpus import Corpus
 from lidwatch.workbench.training.augment import Augmenter
 from lidwatch.workbench.training.camera_data import Portrait
@@ -394,3 +395,28 @@ def test_the_pupil_on_real_blinks(corpus, bundle):
 def test_the_thermal_words_alone(corpus, bundle):
     rows = figures(words.WordExperiments(Sample(corpus.root, every=3)).finder_table(bundle))
     assert min(rows["The words alone"][:2]) > 0.7
+
+
+def test_the_experiments_change_what_they_name(corpus, monkeypatch):
+    for name, value in {
+        "WORD_COUNTS": (20,),
+        "PICTURE_COUNTS": (2,),
+        "DRAWS": 1,
+        "COPIES": 40,
+        "EVERY": 8,
+    }.items():
+        monkeypatch.setattr(words, name, value)
+    monkeypatch.setattr("lidwatch.workbench.training.thermal_data.DRAWN_FACES", 1)
+    table = words.WordExperiments(corpus).experiment_table()
+    rows = {name: scores[:4] for name, scores in figures(table).items()}
+    assert rows["20 words, without VHDR"] != rows["20 words, with VHDR"] != rows["2 training pictures"]
+    assert rows["MAD threshold"] == rows["20 words, with VHDR"]
+    assert f"| MAD threshold | {rows['MAD threshold'][0]:.3f} |" in table.markdown()
+
+
+def test_evaluate_leaves_out_what_a_choice_cannot_read(corpus, bundle):
+    few, config = Corpus(corpus.root), Config(vision=VisionSettings(finder="blink"))
+    few.clips = lambda: corpus.clips(("zju/02M_FNN", "agh/2_Man_No"))
+    lines = dict(ChosenEvaluation(few, bundle, config).lines())
+    assert 0.2 < lines["zju: seen"].value < 1  # not before the first blink
+    assert not [name for name in lines if name.startswith(("thermal", "agh", "bioid"))]
