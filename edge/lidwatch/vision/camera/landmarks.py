@@ -40,6 +40,7 @@ class Landmarker:
             yaw=yaw * DEGREES_PER_UNIT,
             pitch=pitch * DEGREES_PER_UNIT,
             mouth_opening=mouth_opening,
+            mouth_covered=heads["covered"].item() > 0,
         )
 
 

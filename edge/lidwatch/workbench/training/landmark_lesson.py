@@ -8,7 +8,7 @@ import numpy as np
 from torch import Tensor
 
 from lidwatch.arrays import Array
-from lidwatch.vision.camera.landmarks import FACE_WINDOW, MEAN_POINTS
+from lidwatch.vision.camera.landmarks import FACE_WINDOW, MEAN_POINTS, face_place
 from lidwatch.vision.geometry import Place, cut, standardise
 from lidwatch.vision.parts import DEGREES_PER_UNIT
 from lidwatch.workbench.corpus import Corpus
@@ -16,10 +16,12 @@ from lidwatch.workbench.training.augment import Augmenter
 from lidwatch.workbench.training.camera_data import CameraData, Portrait, backs_of_heads, landmark
 from lidwatch.workbench.training.hard_negatives import HardNegatives, Spot
 from lidwatch.workbench.training.network import ConvNet, Heads, Layer, distance_loss, logit_loss
+from lidwatch.workbench.training.obstacles import face_mask, hand
 
 ROWS, COLUMNS = np.indices((FACE_WINDOW.height, FACE_WINDOW.width), np.float32)
 GAPING = 0.2  # the gap between the lips, in eye distances
-NO_FACE = np.array([0] + [math.nan] * 11)
+LIPS, COVERED = 11, 12  # places in a target
+NO_FACE = np.array([0] + [math.nan] * 12)
 
 
 class LandmarkLesson:
@@ -29,7 +31,7 @@ class LandmarkLesson:
     def __init__(self, corpus: Corpus, random: Augmenter) -> None:
         self.net = ConvNet(
             [Layer(16, 2), Layer(32, 2), Layer(48, 2), Layer(48), Layer(64, 2), Layer(160, kernel=(4, 4))],
-            {"face": 1, "points": 8, "pose": 3},
+            {"face": 1, "points": 8, "pose": 3, "covered": 1},
         )
         self._data = CameraData(corpus)
         self._random = random
@@ -53,36 +55,54 @@ class LandmarkLesson:
             place = random.jitter(portrait.place, 0.18 * spread, 0.17 * spread, 0.25 * spread)
             target = _target(portrait, place, mirror)
         view = cut(picture, place, FACE_WINDOW, mirror)
-        if target[-1] > GAPING and random.chance(0.5):  # False for NaN
+        if target[LIPS] > GAPING and random.chance(0.5):  # False for NaN
             view = self._yawn(view, target)
-        view = self._obstruct(view)
+        if target[COVERED] == 0 and random.chance(0.13):
+            view = self._cover_mouth(view, target)
+        else:
+            view = self._obstruct(view, target)
         return standardise(random.relight(view)), target
+
+    def _cover_mouth(self, view: Array, target: Array) -> Array:
+        random = self._random
+        points = _points_in_view(target)
+        mouth = Place(points[2:].mean(), face_place(points.tolist()).axis)
+        if random.chance(0.25):
+            target[[LIPS, COVERED]] = 0, 1
+            return face_mask(random, view, mouth)
+        skin = float(np.median(view[26:38, 20:44]))
+        if random.chance(0.2):  # beside the mouth or under it, so that a hand alone tells nothing
+            aside = random.choice((-1.9, 1.9, 1.15j)) + random.scatter(0.08)
+            return hand(random, view, Place(mouth.to_picture(aside), mouth.axis), skin)
+        target[[LIPS, COVERED]] = 0, 1
+        return hand(random, view, Place(mouth.to_picture(0.12j + random.scatter(0.12)), mouth.axis), skin)
 
     def _yawn(self, view: Array, target: Array) -> Array:
         """Pulls an open mouth wider, and mends the target. Few stills show a mouth as wide as a yawn's."""
         random = self._random
-        corners = target[5:9].view(np.complex128) + MEAN_POINTS[2:]
-        mouth = FACE_WINDOW.middle + corners.mean() * FACE_WINDOW.pixels_per_axis
-        gap, more = target[-1] * FACE_WINDOW.pixels_per_axis, random.uniform(2, 9)
+        corners = _points_in_view(target)[2:]
+        mouth = corners.mean()
+        gap, more = target[LIPS] * FACE_WINDOW.pixels_per_axis, random.uniform(2, 9)
         drop = more * np.clip((ROWS - mouth.imag + gap / 3) / (0.7 * gap + more), 0, 1)
         drop *= np.exp(-(((COLUMNS - mouth.real) / 22) ** 4))
         target[[6, 8]] += more / 3 / FACE_WINDOW.pixels_per_axis
-        target[-1] += more / FACE_WINDOW.pixels_per_axis
+        target[LIPS] += more / FACE_WINDOW.pixels_per_axis
         view = cv2.remap(view, COLUMNS, (ROWS - drop).astype(np.float32), cv2.INTER_LINEAR)
-        throat = complex(0.3 * abs(corners[1] - corners[0]) * FACE_WINDOW.pixels_per_axis, 0.4 * (gap + more))
+        throat = complex(0.3 * abs(corners[1] - corners[0]), 0.4 * (gap + more))
         return random.cover(view, mouth + 0.6j * more, throat, view.mean() * random.uniform(0.1, 0.7))
 
-    def _obstruct(self, view: Array) -> Array:
+    def _obstruct(self, view: Array, target: Array) -> Array:
         random = self._random
         if random.chance(0.12):  # the edge of the frame, as `cut` fills it
             edge = np.rot90(view, random.choice((0, 0, 0, 1, 2, 3)))
             depth = random.randrange(4, 20)
             edge[:depth] = edge[depth]
-        if random.chance(0.3):  # a hand, a phone, a mask, a visor
+        if random.chance(0.27):  # a phone, a cup, a visor
             radii = complex(random.uniform(5, 17), random.uniform(5, 17))
-            view = random.cover(
-                view, FACE_WINDOW.middle + random.scatter(16), radii, view.mean() * random.uniform(0.1, 1.5)
-            )
+            centre = FACE_WINDOW.middle + random.scatter(16)
+            view = random.cover(view, centre, radii, view.mean() * random.uniform(0.1, 1.5))
+            if abs(centre - _points_in_view(target)[2:].mean()) < max(radii.real, radii.imag):
+                target[COVERED] = math.nan
         elif random.chance(0.08):  # dark or glaring lenses
             level, opacity = random.choice((15, 30, 230)), random.uniform(0.5, 1)
             middle = FACE_WINDOW.middle + random.scatter(1.5)
@@ -124,8 +144,14 @@ class LandmarkLesson:
             + 8 * distance_loss(heads["points"][:, :4], targets[:, 1:5])
             + 2 * distance_loss(heads["points"][:, 4:], targets[:, 5:9])
             + distance_loss(heads["pose"][:, :2], targets[:, 9:11])
-            + 2 * distance_loss(heads["pose"][:, 2:], targets[:, 11:])
+            + 2 * distance_loss(heads["pose"][:, 2:], targets[:, LIPS:COVERED])
+            + 0.3 * logit_loss(heads["covered"], targets[:, COVERED:])
         )
+
+
+def _points_in_view(target: Array) -> Array:
+    local = target[1:9].view(np.complex128) + MEAN_POINTS
+    return np.asarray(FACE_WINDOW.middle + local * FACE_WINDOW.pixels_per_axis)
 
 
 def _pose(portrait: Portrait) -> list[float]:
@@ -149,4 +175,5 @@ def _target(portrait: Portrait, place: Place, mirror: bool) -> Array:
     yaw, pitch, lips = _pose(portrait)
     if mirror:
         points, yaw = -points[[1, 0, 3, 2]].conj(), -yaw
-    return np.concatenate([[1], (points - MEAN_POINTS).view(np.float64), [yaw, pitch, lips]])
+    covered = 0 if portrait.row else math.nan
+    return np.concatenate([[1], (points - MEAN_POINTS).view(np.float64), [yaw, pitch, lips, covered]])
