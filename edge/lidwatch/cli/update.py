@@ -48,6 +48,8 @@ def _attempt(work: Callable[[], Outcome], state: Path, config: Config, as_json: 
         make_state(state)
         outcome = work()
     except (LidwatchError, OSError) as error:
+        if isinstance(error, OSError):
+            error.filename = error.filename or state  # a full disk names no file
         _record(Outcome("failed", in_one_line(error)), state, config, as_json)
         raise
     _record(outcome, state, config, as_json)
