@@ -8,9 +8,12 @@ from contextlib import contextmanager
 from itertools import groupby
 
 import numpy as np
+import pytest
 
 from lidwatch.emulators.drawn_face import Looks, draw_face
+from lidwatch.errors import InputError
 from lidwatch.sources.frame import LEPTON_FPS, Frame
+from lidwatch.sources.recording import read_recording
 from lidwatch.vision.geometry import Place
 
 HEAD = Place(80 + 48j, 24)
@@ -30,6 +33,13 @@ def drawn_clip(seconds, shut=lambda t: False, **options):
 def save_npz(path, frames, **more):
     np.savez(path, frames=[frame.pixels for frame in frames], t=[frame.t for frame in frames], **more)
     return path
+
+
+def read_until_refused(path, **options):
+    frames = []
+    with pytest.raises(InputError) as refusal:
+        frames.extend(read_recording(path, **options))
+    return frames, str(refusal.value)
 
 
 def command(*arguments):

@@ -53,9 +53,12 @@ class Bundle:
         text = self._read(MANIFEST)
         try:
             if (found := msgspec.json.decode(text, type=Versioned).format) != FORMAT:
-                raise InputError(f"{self.folder}: the bundle has format {found}; this program reads {FORMAT}")
+                mend = "; upgrade lidwatch" * (found > FORMAT)
+                raise InputError(
+                    f"{self.folder}: the bundle has format {found}; this program reads {FORMAT}{mend}"
+                )
             self.manifest = msgspec.json.decode(text, type=Manifest)
-        except msgspec.DecodeError as error:
+        except (msgspec.DecodeError, RecursionError) as error:
             raise InputError(f"{self.folder / MANIFEST}: {error}") from error
 
     def net(self, name: str) -> bytes:
@@ -63,9 +66,12 @@ class Bundle:
 
     def table(self, name: str) -> Array:
         try:
-            return np.asarray(np.load(io.BytesIO(self._verified(f"{name}.npy"))))
-        except (ValueError, EOFError, MemoryError) as error:
+            table = np.lib.format.read_array(io.BytesIO(self._verified(f"{name}.npy")))
+            if not np.isfinite(table).all():
+                raise ValueError("NaN or infinity")
+        except (ValueError, TypeError, MemoryError) as error:
             raise InputError(f"{self.folder / name}.npy: not a table of numbers") from error
+        return table
 
     def verify(self) -> dict[str, bytes]:
         """Returns every part by its file's name."""
@@ -82,6 +88,8 @@ class Bundle:
     def _read(self, name: str) -> bytes:
         path = self.folder / name
         try:
+            if path.exists() and not path.is_file():
+                raise InputError(f"{path}: not a file")
             if path.stat().st_size + sum(map(len, self._parts.values())) > LARGEST_BUNDLE:
                 raise InputError(f"{path}: takes the bundle over its limit of {LARGEST_BUNDLE // 10**6} MB")
             return path.read_bytes()

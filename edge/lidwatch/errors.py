@@ -33,3 +33,8 @@ def in_one_line(error: Exception) -> str:
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
     return " ".join(str(error).splitlines())
+
+
+def printable(text: str) -> str:
+    """A name or a message must not be able to steer the terminal."""
+    return "".join(character if character.isprintable() else "?" for character in text)

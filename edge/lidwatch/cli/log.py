@@ -12,7 +12,7 @@ from typing import Any, Literal
 
 import click
 
-from lidwatch.errors import InputError, LidwatchError
+from lidwatch.errors import InputError, LidwatchError, printable
 from lidwatch.triplog.explanation import explanation, reason
 from lidwatch.triplog.reader import Logged, Moment, Trip, TripLog, reading
 from lidwatch.triplog.records import Sample
@@ -23,7 +23,6 @@ from lidwatch.triplog.wording import (
     duration,
     event_line,
     event_values,
-    printable,
     sparkline,
 )
 

@@ -13,8 +13,10 @@ import click
 from lidwatch import __version__
 from lidwatch.cli.log_commands import log, report, status
 from lidwatch.cli.options import common_options, json_option, method_options, source_option
+from lidwatch.cli.streams import prepare_streams
 from lidwatch.cli.update_commands import publish, update
 from lidwatch.errors import LidwatchError, in_one_line
+from lidwatch.sources.limits import MOST_PIXELS
 
 # Read by the libraries as they load. Frames this small are quickest on one thread.
 LIBRARY_SETTINGS = {
@@ -23,7 +25,7 @@ LIBRARY_SETTINGS = {
     "OPENCV_VIDEOIO_V4L_SELECT_TIMEOUT": "3",  # seconds, for a stalled USB camera
     "LIBCAMERA_LOG_LEVELS": "ERROR",
     "OPENCV_LOG_LEVEL": "SILENT",
-    "OPENCV_FFMPEG_LOGLEVEL": "-8",
+    "OPENCV_IO_MAX_IMAGE_PIXELS": str(MOST_PIXELS),
 }
 
 
@@ -61,7 +63,7 @@ def run(as_json: bool, **options: Any) -> None:
 
 
 @lidwatch.command()
-@click.argument("files", nargs=-1, required=True, type=click.Path())
+@click.argument("files", nargs=-1, required=True, type=click.Path(readable=False))
 @click.option(
     "--video", type=click.Path(path_type=Path), metavar="OUT", help="Draw the result into this video."
 )
@@ -80,7 +82,7 @@ def replay(files: tuple[str, ...], video: Path | None, as_json: bool, **options:
 
 
 @lidwatch.command()
-@click.argument("images", nargs=-1, required=True, type=click.Path())
+@click.argument("images", nargs=-1, required=True, type=click.Path(readable=False))
 @json_option
 @method_options
 @common_options
@@ -139,7 +141,7 @@ def record(out: Path, seconds: float, guided: bool, **options: Any) -> None:
 
 
 @lidwatch.command()
-@click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.argument("data", type=click.Path(path_type=Path))
 @click.option(
     "--sheet", type=click.Path(path_type=Path), metavar="OUT.png", help="Save the worst frames as a picture."
 )
@@ -164,7 +166,7 @@ def evaluate(
 
 
 @lidwatch.command()
-@click.argument("recordings", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
+@click.argument("recordings", nargs=-1, required=True, type=click.Path(readable=False, path_type=Path))
 @click.option("--out", required=True, type=click.Path(path_type=Path), metavar="BUNDLE", help="A new folder.")
 @click.option(
     "--threshold",
@@ -199,7 +201,7 @@ def _leave(number: int, _: FrameType | None) -> None:
 def main() -> None:
     for name, value in LIBRARY_SETTINGS.items():
         os.environ.setdefault(name, value)
-    logging.basicConfig(level=logging.INFO, format="lidwatch: %(message)s")
+    prepare_streams()
     for library in ("securesystemslib", "tuf", "urllib3"):  # their errors reach the user in our words
         logging.getLogger(library).setLevel(logging.ERROR)
     for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"):

@@ -1,6 +1,8 @@
 """`train`: a new bundle from an owner's recordings, scored against the old one."""
 
 import importlib.util
+import logging
+import sys
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
@@ -31,6 +33,8 @@ FEWEST_IN_EACH_STATE = 10
 PICTURES = 1200
 NEAR_ENOUGH = 0.4  # eye distances; the face net mends a guess that is this close
 
+log = logging.getLogger(__name__)
+
 
 def run_train(setup: Setup, paths: Sequence[Path], out: Path, rule: Rule) -> None:
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
@@ -38,11 +42,21 @@ def run_train(setup: Setup, paths: Sequence[Path], out: Path, rule: Rule) -> Non
     old, random = setup.bundle, Augmenter(0)
     learn: list[OwnFrame] = []
     held: list[OwnFrame] = []
-    with Progress(console=Console(stderr=True)) as progress:
+    bad_files: list[InputError] = []
+
+    def tell(error: InputError) -> None:
+        log.error("%s", error)
+        bad_files.append(error)
+
+    with Progress(
+        console=Console(stderr=True), disable=not sys.stderr.isatty(), redirect_stdout=False
+    ) as progress:
         for group in progress.track(list_recordings(paths), description="Finding the eyes"):
-            more, more_held = own_frames(group, setup.config, old)
+            more, more_held = own_frames(group, setup.config, old, tell)
             learn += more
             held += more_held
+        if bad_files and not learn:
+            sys.exit(InputError.exit_status)
         thermal = [frame for frame in learn if frame.sensor == "thermal"]
         dictionary = (
             _new_dictionary(thermal, rule, random, progress) if len(thermal) >= FEWEST_FACES else None
@@ -61,6 +75,8 @@ def run_train(setup: Setup, paths: Sequence[Path], out: Path, rule: Rule) -> Non
     for sensor in guided:
         _compare(f"{sensor} eye net: states right", partial(_states_right, sensor, held), old, new)
     print(f"Wrote {out}. Try it with --bundle {out}")
+    if bad_files:
+        sys.exit(InputError.exit_status)
 
 
 def _has_both_states(frames: Sequence[OwnFrame], sensor: Sensor) -> bool:

@@ -12,8 +12,9 @@ from msgspec.structs import replace
 
 from lidwatch.bundle import Bundle
 from lidwatch.config import LIVE_SOURCES, Config, load_config
-from lidwatch.errors import InputError
+from lidwatch.errors import InputError, UpdateError
 from lidwatch.places import config_file, state_folder
+from lidwatch.sources.files import Expect, expect_nothing
 from lidwatch.sources.frame import Frame, Gap
 from lidwatch.sources.recording import paced, read_recording
 from lidwatch.updates.shelf import Shelf
@@ -51,7 +52,7 @@ class Setup:
     def bundle(self) -> Bundle:
         """The one that the owner named, else the active one."""
         if self.pinned_bundle:
-            return Bundle(self.pinned_bundle)
+            return _tried(self.pinned_bundle)
         for installed in Shelf(self.state).usable():
             try:
                 (bundle := Bundle(installed.folder)).verify()
@@ -65,9 +66,9 @@ class Setup:
     def live(self) -> bool:
         return self.config.source.name in LIVE_SOURCES
 
-    def recording(self, name: str) -> Iterator[Frame | Gap]:
+    def recording(self, name: str, expect: Expect = expect_nothing) -> Iterator[Frame | Gap]:
         choices.check_file(self.config.vision, Path(name))
-        return read_recording(Path(name), self.config.source.sensor, self.config.source.fps)
+        return read_recording(Path(name), self.config.source.sensor, self.config.source.fps, expect)
 
     def holding_sensor(self) -> AbstractContextManager[None]:
         from lidwatch.cli.sensor_lock import sensor_lock  # POSIX only
@@ -91,3 +92,15 @@ class Setup:
         candidates = openers(self.config)
         with self.holding_sensor(), Newest(supervise(lambda: open_first(candidates), time)) as newest:
             yield newest
+
+
+def _tried(folder: Path) -> Bundle:
+    """Hashes do not show that a part was sound when it was hashed. An update is tried as it is installed."""
+    from lidwatch.updates.trial import try_bundle
+
+    (bundle := Bundle(folder)).verify()
+    try:
+        try_bundle(folder, {})
+    except UpdateError as error:
+        raise InputError(f"{folder}: not a usable bundle: {error}") from error
+    return bundle

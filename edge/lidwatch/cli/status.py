@@ -12,12 +12,12 @@ import click
 
 from lidwatch import __version__
 from lidwatch.driver.status import plain
-from lidwatch.errors import InputError
+from lidwatch.errors import InputError, printable
 from lidwatch.service.status_socket import ask
 from lidwatch.sources.vitals import Vitals
 from lidwatch.triplog.reader import Logged, reading
 from lidwatch.triplog.schema import LOG_NAME
-from lidwatch.triplog.wording import clock_time, describe, event_values, printable
+from lidwatch.triplog.wording import clock_time, describe, event_values
 from lidwatch.updates.shelf import Shelf, version_in
 
 HUNG_S = 3.0  # the loop turns every 0.4 s, with a sensor or without

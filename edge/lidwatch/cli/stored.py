@@ -7,9 +7,11 @@ from itertools import islice
 from pathlib import Path
 
 from lidwatch.cli.each import for_each
+from lidwatch.cli.progress import progress_bar
 from lidwatch.cli.setup import Setup
-from lidwatch.errors import InputError
+from lidwatch.errors import InputError, printable
 from lidwatch.monitor import Output, reports, watch
+from lidwatch.outputs.doubt import SensorDoubt
 from lidwatch.outputs.lines import Narrator, json_line, still_line
 from lidwatch.outputs.notices import Notices
 from lidwatch.outputs.video import VideoOut
@@ -19,22 +21,22 @@ PROGRESS_EVERY_S = 60.0
 
 
 def replay_files(setup: Setup, files: Sequence[str], video: Path | None, as_json: bool) -> None:
-    if video and video.exists() and any(Path(name).exists() and video.samefile(name) for name in files):
-        raise InputError(f"{video}: --video would overwrite a recording that is being replayed")
     setup.bundle.verify()
     with ExitStack() as stack:
         drawn = [stack.enter_context(VideoOut(video, setup.config.source.quarter_turns))] if video else []
+        bar = stack.enter_context(progress_bar(prints_all_along=as_json))
 
         def replay(name: str) -> None:
-            narrator = Narrator(PROGRESS_EVERY_S)
+            narrator, doubt = Narrator(PROGRESS_EVERY_S), SensorDoubt(setup.config.source.sensor)
             printer: Output = (lambda report: print(json_line(name, report))) if as_json else narrator
             if not as_json:
-                print(name, flush=True)
+                print(printable(name), flush=True)
             try:
-                stream = reports(setup.recording(name), setup.config, setup.bundle)
-                watch(stream, [printer, Notices(), *drawn])
+                frames = bar.track(setup.recording(name, bar.expect), Path(name).name)
+                watch(reports(frames, setup.config, setup.bundle), [printer, Notices(), doubt, *drawn])
             finally:
                 narrator.summarise()
+            doubt.voice(name)
 
         if not for_each(files, replay):
             sys.exit(InputError.exit_status)
@@ -43,12 +45,19 @@ def replay_files(setup: Setup, files: Sequence[str], video: Path | None, as_json
 def locate_in_images(setup: Setup, images: Sequence[str], as_json: bool) -> None:
     def locate(name: str) -> None:
         check_file(setup.config.vision, Path(name), still=True)
+        if Path(name).is_dir():
+            raise InputError(f"{name}: a folder; name its pictures, or use `lidwatch replay`")
         frames = list(islice(setup.recording(name), 2))
         if len(frames) > 1:
             raise InputError(f"{name}: a recording, not a still; use `lidwatch replay`")
+        doubt = SensorDoubt(setup.config.source.sensor)
         for report in reports(frames, setup.config, setup.bundle):
             print((json_line if as_json else still_line)(name, report))
+            doubt(report)
+        doubt.voice(name)
 
     setup.bundle.verify()
-    if not for_each(images, locate):
-        sys.exit(InputError.exit_status)
+    with progress_bar(prints_all_along=True) as bar:
+        bar.expect(len(images))
+        if not for_each(bar.track(images, "Stills"), locate):
+            sys.exit(InputError.exit_status)

@@ -7,12 +7,11 @@ from collections.abc import Callable
 from pathlib import Path
 
 from lidwatch.config import Config, load_config
-from lidwatch.errors import LidwatchError, UpdateError, in_one_line
+from lidwatch.errors import LidwatchError, UpdateError, in_one_line, printable
 from lidwatch.places import make_state
 from lidwatch.triplog.clock import BootClock, uptime
 from lidwatch.triplog.records import Event
 from lidwatch.triplog.schema import LOG_NAME
-from lidwatch.triplog.wording import printable
 from lidwatch.triplog.writer import put_event
 from lidwatch.updates.shelf import Shelf
 from lidwatch.updates.update import Outcome, roll_back, update

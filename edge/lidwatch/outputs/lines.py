@@ -4,6 +4,7 @@ import json
 from collections import Counter
 
 from lidwatch.driver.status import Status, plain
+from lidwatch.errors import printable
 from lidwatch.monitor import Report
 
 
@@ -36,7 +37,7 @@ def still_line(name: str, report: Report) -> str:
     else:
         verdict = f"{status.state} ({status.closure:.0%} shut)"
     eyes = " and ".join(f"({eye.real:.0f}, {eye.imag:.0f})" for eye in observation.eyes if eye is not None)
-    return f"{name}: {verdict}" + (f", eyes at {eyes}" if eyes else "")
+    return f"{printable(name)}: {verdict}" + (f", eyes at {eyes}" if eyes else "")
 
 
 def describe_alert(status: Status) -> str:

@@ -74,9 +74,9 @@ class Recorder:
         )
         self._spool.seek(0)
         with zipfile.ZipFile(self._path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+            for name, column in columns.items():  # first, so that a copy cut short still has its times
+                with archive.open(f"{name}.npy", "w") as member:
+                    np.lib.format.write_array(member, column)
             with archive.open("frames.npy", "w", force_zip64=True) as member:
                 np.lib.format.write_array_header_1_0(member, header)
                 shutil.copyfileobj(self._spool, member)
-            for name, column in columns.items():
-                with archive.open(f"{name}.npy", "w") as member:
-                    np.lib.format.write_array(member, column)

@@ -1,54 +1,66 @@
-"""Stills, and folders of them played as a recording."""
+"""Stills."""
 
-import logging
 import re
-from collections.abc import Iterator
 from pathlib import Path
 
 import cv2
 import numpy as np
 
+from lidwatch.arrays import Array
 from lidwatch.errors import InputError
-from lidwatch.sources.frame import LEPTON_FPS, Frame, Sensor
-from lidwatch.sources.pixels import as_frame, guess_sensor
+from lidwatch.library_noise import overhear
+from lidwatch.sources.files import blaming, first_bytes, name_for_opencv
+from lidwatch.sources.frame import Frame, Sensor
+from lidwatch.sources.limits import LARGEST_STILL
+from lidwatch.sources.pixels import Framer, check_pixels
 
-IMAGE_SUFFIXES = {".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
-USUAL_FPS: dict[Sensor, float] = {"thermal": LEPTON_FPS, "camera": 30.0}
+IMAGE_SUFFIXES = {
+    f".{name}"
+    for name in (
+        "avif",
+        "bmp",
+        "heic",
+        "heif",
+        "jfif",
+        "jpeg",
+        "jpg",
+        "pgm",
+        "png",
+        "ppm",
+        "tif",
+        "tiff",
+        "webp",
+    )
+}
+JPEG = b"\xff\xd8\xff"
+HEIF_BRANDS = {b"ftypheic": "HEIC", b"ftypheix": "HEIC", b"ftypmif1": "HEIC", b"ftypavif": "AVIF"}
+# libjpeg paints over what it cannot decode. A few spare bytes, as many webcams leave, do no harm.
+PAINTED_OVER = re.compile(r"Corrupt JPEG data: (?!\d\d? extraneous)")
 
-log = logging.getLogger(__name__)
+
+def count_pictures(path: Path) -> int:
+    """By the file's content: 0 if it is no picture that OpenCV reads."""
+    with name_for_opencv(path) as name:
+        return overhear(lambda: cv2.imcount(name) if cv2.haveImageReader(name) else 0)[0]
 
 
-def read_image(path: Path, sensor: Sensor | None, t: float = 0.0) -> Frame:
-    encoded = np.frombuffer(path.read_bytes(), np.uint8)
-    # These flags keep 16 bits and grey, drop alpha and apply the EXIF rotation.
-    pixels = cv2.imdecode(encoded, cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR) if encoded.size else None
+def read_image(path: Path, sensor: Sensor | None) -> Frame:
+    return Framer(path, sensor)(read_pixels(path), 0.0)
+
+
+def read_pixels(path: Path) -> Array:
+    with blaming(path):
+        head = first_bytes(path)
+        if path.stat().st_size > LARGEST_STILL:
+            raise InputError(f"{path}: over the limit of {LARGEST_STILL // 10**9} GB for a picture")
+        encoded = np.frombuffer(path.read_bytes(), np.uint8)
+        # These flags keep 16 bits and grey, drop alpha and apply the EXIF rotation.
+        pixels, heard = overhear(lambda: cv2.imdecode(encoded, cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR))
+    if pixels is None and (kind := HEIF_BRANDS.get(head[4:12])):
+        raise InputError(f"{path}: {kind} pictures cannot be read here; export it as JPEG")
     if pixels is None:
         raise InputError(f"{path}: not a picture, or a damaged one")
-    return as_frame(pixels, t, sensor or guess_sensor(pixels, path), path)
-
-
-def read_folder(folder: Path, sensor: Sensor | None, fps: float | None) -> Iterator[Frame]:
-    paths = image_paths(folder)
-    if not paths:
-        raise InputError(f"{folder}: no pictures in this folder")
-    first = read_image(paths[0], sensor)
-    if fps is None:
-        fps = USUAL_FPS[first.sensor]
-        log.warning(
-            "%s: pictures carry no frame rate; timing them at %g a second (--fps sets it)", folder, fps
-        )
-    yield first
-    for index, path in enumerate(paths[1:], start=1):
-        yield read_image(path, first.sensor, index / fps)
-
-
-def image_paths(folder: Path) -> list[Path]:
-    return sorted(filter(_is_image, folder.iterdir()), key=_counting_order)
-
-
-def _is_image(path: Path) -> bool:
-    return path.suffix.lower() in IMAGE_SUFFIXES and not path.name.startswith(".")
-
-
-def _counting_order(path: Path) -> list[int | str]:
-    return [int(part) if part.isdecimal() else part for part in re.split(r"(\d+)", path.stem.lower())]
+    if PAINTED_OVER.search(heard):
+        raise InputError(f"{path}: a damaged JPEG")
+    check_pixels(pixels, path)
+    return pixels

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from lidwatch.driver.status import plain
+from lidwatch.errors import printable
 from lidwatch.triplog.reader import Logged, Moment
 
 BARS = "▁▂▃▄▅▆▇█"
@@ -21,11 +22,6 @@ EVENT_COLUMNS = (
     "ended",
     "message",
 )
-
-
-def printable(text: str) -> str:
-    """A name or a message must not be able to steer the terminal."""
-    return "".join(character if character.isprintable() else "?" for character in text)
 
 
 def duration(seconds: float) -> str:

@@ -2,14 +2,12 @@
 
 import hashlib
 import math
-import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 import numpy as np
 from ai_edge_litert.interpreter import Interpreter
 
 from lidwatch.arrays import Array
+from lidwatch.library_noise import overhear
 
 
 class Net:
@@ -44,26 +42,12 @@ class Net:
         [source] = self._interpreter.get_input_details()
         self._input, self._shape = source["index"], shape or tuple(source["shape"][1:3].tolist())
         self._interpreter.resize_tensor_input(self._input, [1, *self._shape, 1])
-        with _muted_stderr():
-            self._interpreter.allocate_tensors()
+        overhear(self._interpreter.allocate_tensors)  # LiteRT announces its delegate
         # Heads are quantised symmetrically, so a scale is all that they need.
         self._heads = [
             (head["name"], head["index"], np.float32(head["quantization"][0]))
             for head in self._interpreter.get_output_details()
         ]
-
-
-@contextmanager
-def _muted_stderr() -> Iterator[None]:
-    """LiteRT announces its delegate from C++, and has no switch for that."""
-    saved, null = os.dup(2), os.open(os.devnull, os.O_WRONLY)
-    os.dup2(null, 2)
-    try:
-        yield
-    finally:
-        os.dup2(saved, 2)
-        os.close(saved)
-        os.close(null)
 
 
 def sigmoid(logit: float) -> float:

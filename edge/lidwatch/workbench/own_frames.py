@@ -1,6 +1,6 @@
 """An owner's recordings as training data: the bundle places the eyes, and the guide gives the states."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,13 +11,26 @@ from lidwatch.bundle import Bundle
 from lidwatch.config import Config
 from lidwatch.errors import InputError
 from lidwatch.monitor import reports
+from lidwatch.sources.folder import picture_names
 from lidwatch.sources.frame import Sensor
-from lidwatch.sources.images import image_paths
+from lidwatch.sources.npz import asked_states
 from lidwatch.sources.recording import read_recording
 from lidwatch.vision.geometry import Place, Window, cut
 from lidwatch.workbench.training.thermal_data import PORTRAIT
 
-RECORDING_SUFFIXES = {".avi", ".mkv", ".mov", ".mp4", ".mpg", ".npz", ".vospi", ".webm"}
+RECORDING_SUFFIXES = {
+    ".avi",
+    ".h264",
+    ".m4v",
+    ".mkv",
+    ".mov",
+    ".mp4",
+    ".mpg",
+    ".npz",
+    ".ts",
+    ".vospi",
+    ".webm",
+}
 HELD_BACK = 0.25  # the end of each recording: neighbouring frames are too alike to split at random
 MOST_FRAMES = 2000  # of one recording
 SURROUNDINGS: dict[Sensor, Window] = {
@@ -43,9 +56,11 @@ def list_recordings(paths: Sequence[Path]) -> list[list[Path]]:
     for path in paths:
         if path.is_dir():
             groups += [
-                [inner] for inner in sorted(path.iterdir()) if inner.suffix.lower() in RECORDING_SUFFIXES
+                [inner]
+                for inner in sorted(path.iterdir())
+                if inner.suffix.lower() in RECORDING_SUFFIXES and not inner.name.startswith(".")
             ]
-            groups.append(image_paths(path))
+            groups.append([path / name for name in picture_names(path)])
         elif path.suffix.lower() in RECORDING_SUFFIXES:
             groups.append([path])
         else:
@@ -54,12 +69,12 @@ def list_recordings(paths: Sequence[Path]) -> list[list[Path]]:
 
 
 def own_frames(
-    group: Sequence[Path], config: Config, bundle: Bundle
+    group: Sequence[Path], config: Config, bundle: Bundle, tell: Callable[[InputError], None]
 ) -> tuple[list[OwnFrame], list[OwnFrame]]:
-    """Those to learn from, and those held back."""
+    """Those to learn from, and those held back. `tell` hears of each bad file."""
     frames: list[OwnFrame] = []
     stride = 1
-    for index, frame in enumerate(frame for path in group for frame in _placed(path, config, bundle)):
+    for index, frame in enumerate(_readable(group, config, bundle, tell)):
         if index % stride == 0:
             frames.append(frame)
         if len(frames) > MOST_FRAMES:
@@ -68,9 +83,19 @@ def own_frames(
     return frames[:kept], frames[kept:]
 
 
+def _readable(
+    group: Sequence[Path], config: Config, bundle: Bundle, tell: Callable[[InputError], None]
+) -> Iterator[OwnFrame]:
+    for path in group:
+        try:
+            yield from _placed(path, config, bundle)
+        except InputError as error:
+            tell(error)
+
+
 def _placed(path: Path, config: Config, bundle: Bundle) -> Iterator[OwnFrame]:
     states: list[str] | None = None
-    for report in reports(read_recording(path, config.source.sensor), config, bundle):
+    for report in reports(read_recording(path, config.source.sensor, config.source.fps), config, bundle):
         states = asked_states(path) if states is None else states
         frame, face = report.frame, report.observation.face
         if frame and face and None not in report.observation.eyes:
@@ -82,16 +107,3 @@ def _placed(path: Path, config: Config, bundle: Bundle) -> Iterator[OwnFrame]:
             left, right = (window.middle + place.to_local(eye) * window.pixels_per_axis for eye in face.eyes)
             state = states[report.index] if states else ""
             yield OwnFrame(frame.sensor, picture, (left, right), window.pixels_per_axis, state)
-
-
-def asked_states(path: Path) -> list[str]:
-    if path.suffix.lower() != ".npz":
-        return []
-    with np.load(path) as arrays:
-        try:
-            states = arrays.get("state")
-        except ValueError as error:
-            raise InputError(f"{path}: 'state' cannot be read: {error}") from error
-        if states is not None and states.shape != arrays["t"].shape:
-            raise InputError(f"{path}: 'state' must have one entry for each frame")
-        return [] if states is None else [str(state) for state in states]

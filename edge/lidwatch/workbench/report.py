@@ -9,9 +9,10 @@ from typing import NamedTuple
 import jinja2
 
 from lidwatch.driver.status import SLEEP_ALERTS
+from lidwatch.errors import printable
 from lidwatch.triplog.reader import Logged, Trip, reading
 from lidwatch.triplog.totals import Totals, is_blind, totals
-from lidwatch.triplog.wording import clock_time, describe, duration, printable
+from lidwatch.triplog.wording import clock_time, describe, duration
 
 COUNTED = (*reversed(SLEEP_ALERTS), "drowsy", "distracted", "fault")
 BY_HOUR = ("sleep", "drowsy", "distracted")

@@ -8,10 +8,9 @@ from lidwatch.bundle import Bundle
 from lidwatch.config import Config
 from lidwatch.errors import InputError
 from lidwatch.monitor import reports
-from lidwatch.sources.npz import read_npz
+from lidwatch.sources.npz import asked_states, read_npz
 from lidwatch.workbench.corpus import Clip, Corpus
 from lidwatch.workbench.measures import Replay, false_alarms, replay
-from lidwatch.workbench.own_frames import asked_states
 
 LATEST_ALARM_S = 2.0
 SLACK = 0.002  # of the labelled frames, for the few that any retraining tips either way
