@@ -67,7 +67,15 @@ add_accounts() {
         usermod --append --groups="$group" "$ssh_user"
     done
     install -d -o lidwatch -g lidwatch -m 2770 "$STATE"
-    put /etc/default/lidwatch <<<"SSH_USER=$ssh_user"
+}
+
+write_environment() {
+    {
+        echo "SSH_USER=$ssh_user"
+        if dpkg-query --status python3-lgpio &>/dev/null; then
+            echo GPIOZERO_PIN_FACTORY=lgpio
+        fi
+    } | put /etc/default/lidwatch
 }
 
 fingerprint() {
@@ -172,6 +180,7 @@ main() {
     trap tidy_up EXIT
     install_packages
     add_accounts
+    write_environment
 
     copy_sources "$CHECKOUT" "$sources"
     wanted_fingerprint=$(fingerprint "$sources")

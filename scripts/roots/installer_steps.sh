@@ -25,8 +25,6 @@ look_like_a_pi() {
     echo "$STOCK_CMDLINE" >"$BOOT/cmdline.txt"
     stand_in pinctrl
     stand_in iw
-    mkdir -p /etc/systemd/system/lidwatch.service.d
-    printf '[Service]\nEnvironment=GPIOZERO_PIN_FACTORY=mock\n' >/etc/systemd/system/lidwatch.service.d/mock.conf
 }
 
 begins_to_unpack_packages() {
@@ -108,7 +106,7 @@ uninstalls_and_keeps_the_data() {
     bash /opt/lidwatch/current/deploy/uninstall.sh
     bash /checkout/deploy/uninstall.sh
     not pgrep --uid lidwatch
-    [[ -z $(find /opt /usr/local /etc/{systemd,udev,modules-load.d} -name '*lidwatch*' ! -name lidwatch.service.d) ]]
+    [[ -z $(find /opt /usr/local /etc/{systemd,udev,modules-load.d} -name '*lidwatch*') ]]
     [[ $(<"$BOOT/config.txt") == "$STOCK_CONFIG" && $(<"$BOOT/cmdline.txt") == "$STOCK_CMDLINE" ]]
     [[ -f $CONFIG && -f /var/lib/lidwatch/witness ]]
     logs_in

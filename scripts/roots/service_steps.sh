@@ -27,6 +27,9 @@ frames = [frame for frame in drowsy_drive() if isinstance(frame, Frame)]
 asleep_first = np.roll([frame.pixels for frame in frames], len(frames) // 5, axis=0)
 np.savez("/var/drive.npz", frames=asleep_first, t=[frame.t for frame in frames])
 PYTHON
+    mkdir -p /run/systemd/system/lidwatch.service.d
+    printf '[Service]\nEnvironment=GPIOZERO_PIN_FACTORY=mock\n' >/run/systemd/system/lidwatch.service.d/mock.conf
+    systemctl daemon-reload
     cp "$CONFIG" /var/settings
     printf '[source]\nname = "/var/drive.npz"\n[gps]\nenabled = true\n' >"$CONFIG"
     systemctl restart lidwatch.service
