@@ -9,8 +9,13 @@ import numpy as np
 import pytest
 
 from helpers import drawn, json_lines, lidwatch, read_until_refused
+from lidwatch.config import SourceSettings
 from lidwatch.errors import InputError
+from lidwatch.sources.frame import Frame
 from lidwatch.sources.recording import read_recording
+from lidwatch.vision.disguise import refusing_disguise
+from lidwatch.vision.geometry import grey
+from lidwatch.vision.thermal.vhdr import stretch
 
 NOISE = np.random.default_rng(0).integers(0, 255, (64, 96), np.uint8)
 
@@ -129,6 +134,23 @@ def test_a_folder_plays_in_counting_order_past_stray_files(tmp_path, caplog, run
 def test_two_runs_in_one_folder_are_refused(tmp_path, form):
     fill(tmp_path, [form.format(side=side, number=n) for side in ("left", "right") for n in range(3)])
     assert "different runs" in read_until_refused(tmp_path, fps=4)[1]
+
+
+def test_an_enlarged_8_bit_thermal_face_is_not_taken_for_a_camera_s(tmp_path):
+    cv2.imwrite(str(path := tmp_path / "big.png"), cv2.resize(stretch(drawn()), (640, 480)))
+    refused = lidwatch("locate", path)
+    assert (refused.returncode, refused.stdout, "--sensor" in refused.stderr) == (2, "", True)
+    assert ": open" in lidwatch("locate", path, "--sensor", "thermal").stdout
+
+
+def test_real_grey_camera_faces_are_never_taken_for_thermal(corpus):
+    frames = [Frame(grey(next(clip.frames()).pixels), 0, "camera") for clip in corpus.clips("zju")[::2]]
+    for frame in frames:
+        assert len(list(refusing_disguise([frame], corpus.root, SourceSettings()))) == 1
+    for clip in corpus.clips("agh")[1:4]:
+        enlarged = Frame(cv2.resize(next(clip.frames()).pixels, (640, 480)), 0, "camera")
+        with pytest.raises(InputError, match="looks thermal"):
+            list(refusing_disguise([enlarged], clip.path, SourceSettings()))
 
 
 def test_a_camera_s_frame_rate_is_never_guessed(tmp_path):

@@ -1,6 +1,7 @@
 """`evaluate`: scores a bundle, or the papers' methods, on the public data."""
 
 import json
+import logging
 import math
 from collections.abc import Iterator
 from pathlib import Path
@@ -25,8 +26,11 @@ from lidwatch.workbench.contact_sheet import contact_sheet
 from lidwatch.workbench.corpus import Corpus
 from lidwatch.workbench.evaluation import Evaluation
 from lidwatch.workbench.measures import Line
+from lidwatch.workbench.sets_at_hand import SetsAtHand
 
 Result = TypeVar("Result")
+
+log = logging.getLogger(__name__)
 
 
 def run_evaluate(setup: Setup, data: Path, sheet: Path | None, as_json: bool) -> None:
@@ -35,22 +39,31 @@ def run_evaluate(setup: Setup, data: Path, sheet: Path | None, as_json: bool) ->
     # Of the owner's settings only the methods count, as the rest suit one car.
     usual = VisionSettings()
     vision = replace(setup.config.vision, driver_side=usual.driver_side, smallest_face=usual.smallest_face)
+    corpus = SetsAtHand(data)
+    if corpus.absent:
+        log.warning("%s: scoring without %s", data, ", ".join(corpus.absent))
     evaluation = (ChosenEvaluation if chosen(vision) else Evaluation)(
-        Corpus(data), setup.bundle, Config(vision=vision)
+        corpus, setup.bundle, Config(vision=vision)
     )
     for line in _waited_for(evaluation.lines()):
         _print_line(line, as_json)
-    if sheet and not cv2.imwrite(str(sheet), contact_sheet(evaluation.unseen())):
-        raise InputError(f"{sheet}: cannot be written")
+    if sheet:
+        sheet.write_bytes(cv2.imencode(".png", contact_sheet(evaluation.unseen()))[1].tobytes())
 
 
 def run_tables(setup: Setup, data: Path, compare: bool, experiments: bool, as_json: bool) -> None:
-    for table in _waited_for(_tables(Corpus(data), setup.bundle, compare, experiments)):
+    for table in _waited_for(_tables(_whole(data), setup.bundle, compare, experiments)):
         if as_json:
             for line in table.lines():
                 _print_line(line, as_json)
         else:
             print(table.markdown(), flush=True)
+
+
+def _whole(data: Path) -> Corpus:
+    if absent := SetsAtHand(data).absent:
+        raise InputError(f"{data}: the tables need every set, and it lacks {', '.join(absent)}")
+    return Corpus(data)
 
 
 def _tables(corpus: Corpus, bundle: Bundle, compare: bool, experiments: bool) -> Iterator[Table]:

@@ -19,6 +19,7 @@ from lidwatch.sources.frame import Frame, Gap
 from lidwatch.sources.recording import paced, read_recording
 from lidwatch.updates.shelf import Shelf
 from lidwatch.vision import choices
+from lidwatch.vision.disguise import refusing_disguise
 
 log = logging.getLogger(__name__)
 
@@ -68,7 +69,10 @@ class Setup:
 
     def recording(self, name: str, expect: Expect = expect_nothing) -> Iterator[Frame | Gap]:
         choices.check_file(self.config.vision, Path(name))
-        return read_recording(Path(name), self.config.source.sensor, self.config.source.fps, expect)
+        source = self.config.source
+        return refusing_disguise(
+            read_recording(Path(name), source.sensor, source.fps, expect), Path(name), source
+        )
 
     def holding_sensor(self) -> AbstractContextManager[None]:
         from lidwatch.cli.sensor_lock import sensor_lock  # POSIX only

@@ -47,7 +47,7 @@ def guess_sensor(pixels: Array, path: Path) -> Sensor:
 def fits_either_sensor(frame: Frame) -> bool:
     """8-bit grey: from a thermal sensor, perhaps enlarged, or from an infrared camera."""
     shorter, longer = sorted(frame.pixels.shape[:2])
-    shaped_so = frame.sensor == "thermal" or 4 * shorter == 3 * longer
+    shaped_so = frame.sensor == "thermal" or (longer <= 1280 and longer / shorter in (4 / 3, 5 / 4))
     return frame.pixels.dtype == np.uint8 and shaped_so and is_grey(frame.pixels)
 
 

@@ -1,8 +1,8 @@
 """Reads the public data that the models are trained and scored on. See docs/training.md for its layout."""
 
-import csv
 import zipfile
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -10,13 +10,21 @@ import cv2
 import numpy as np
 
 from lidwatch.arrays import Array
-from lidwatch.sources.frame import Frame
+from lidwatch.errors import InputError
+from lidwatch.sources.frame import Frame, Sensor
 from lidwatch.sources.npz import read_npz
+from lidwatch.sources.npz_archive import UNREADABLE
 from lidwatch.sources.video import read_video
 from lidwatch.vision.eyes import CAMERA_EYE_WINDOW
 from lidwatch.vision.geometry import Place
-
-Row = dict[str, str]
+from lidwatch.workbench.label_files import (
+    CLIP_INDEX,
+    CLIP_LABELS,
+    EYE_COLUMNS,
+    Row,
+    read_rows,
+    read_still_labels,
+)
 
 # The split, by person. Every clip that matches none of these is kept out of training.
 TRAINING_CLIPS = (
@@ -49,7 +57,7 @@ class Label:
 class Clip:
     name: str
     path: Path
-    sensor: str
+    sensor: Sensor
     expect: str
     note: str
     start_s: float | None
@@ -57,7 +65,7 @@ class Clip:
     mirrored: bool = False  # as in a right-hand-drive car
 
     def frames(self) -> Iterator[Frame]:
-        frames = read_npz(self.path, None) if self.path.suffix == ".npz" else read_video(self.path, None)
+        frames = (read_npz if self.path.suffix.lower() == ".npz" else read_video)(self.path, self.sensor)
         return (
             replace(frame, pixels=cv2.flip(frame.pixels, 1)) if self.mirrored else frame for frame in frames
         )
@@ -81,8 +89,8 @@ class Clip:
                 row["yawn"] == "1",
                 row["blink"],
             )
-            for row in (read_rows(path) if path.exists() else [])
-            if row["x1"] and row["x2"]
+            for row in (read_rows(path, CLIP_LABELS, key="frame") if path.exists() else [])
+            if all(row[column] for column in EYE_COLUMNS)
         }
 
 
@@ -95,42 +103,58 @@ class Corpus:
             Clip(
                 name=row["file"],
                 path=self.root / "clips" / row["file"],
-                sensor=row["sensor"],
+                sensor="thermal" if row["sensor"] == "thermal" else "camera",
                 expect=row["expect"],
                 note=row["note"],
                 start_s=float(row["start_s"]) if row["start_s"] else None,
                 trained_on=row["file"].startswith(self._training_clips),
             )
-            for row in read_rows(self.root / "clips" / "index.csv")
+            for row in read_rows(self.root / "clips" / "index.csv", CLIP_INDEX, key="file")
         ]
         return [
             clip for clip in clips if clip.name.startswith(prefix) and trained_on in (None, clip.trained_on)
         ]
 
+    def has_stills(self, name: str) -> bool:
+        return (self.root / "stills" / name).is_dir()
+
     def stills(self, name: str) -> dict[str, Array]:
         """Grey pictures by file name."""
-        with zipfile.ZipFile(self.root / "stills" / name / "images.zip") as archive:
-            return {
-                member: np.asarray(
-                    cv2.imdecode(np.frombuffer(archive.read(member), np.uint8), cv2.IMREAD_GRAYSCALE)
-                )
-                for member in archive.namelist()
-            }
+        pictures = _Pictures(self.root / "stills" / name / "images.zip")
+        with _blaming_archive(pictures.path), zipfile.ZipFile(pictures.path) as archive:
+            for member in archive.namelist():
+                if content := archive.read(member):
+                    picture = cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_GRAYSCALE)
+                    if picture is not None:
+                        pictures[member] = picture
+        return pictures
 
     def infrared_eyes(self, trained_on: bool) -> tuple[Array, Array, Array]:
         """MRL's pictures, whether each is open, and whether it is behind glasses."""
-        with np.load(self.root / "stills" / "mrl" / "eyes.npz") as mrl:
+        path = self.root / "stills" / "mrl" / "eyes.npz"
+        with _blaming_archive(path), np.load(path) as mrl:
             kept = (mrl["subject"].astype(int) % HELD_OUT_MRL != 0) == trained_on
             return mrl["images"][kept], mrl["open"][kept], mrl["glasses"][kept]
 
     def still_labels(self, name: str, trained_on: bool | None = None) -> list[Row]:
-        rows = read_rows(self.root / "stills" / name / "labels.csv")
+        rows = read_still_labels(self.root / "stills" / name / "labels.csv")
         return [row for index, row in enumerate(rows) if trained_on in (None, index % HELD_OUT_STILLS != 0)]
 
 
-def read_rows(path: Path) -> list[Row]:
-    with path.open(newline="", encoding="utf-8-sig") as file:
-        return list(csv.DictReader(file))
+class _Pictures(dict[str, Array]):
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    def __missing__(self, name: str) -> Array:
+        raise InputError(f"{self.path}: {name} has labels, but is missing or damaged")
+
+
+@contextmanager
+def _blaming_archive(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (*UNREADABLE, KeyError) as error:
+        raise InputError(f"{path}: damaged, or not as docs/training.md describes: {error}") from error
 
 
 def point(row: Row, x: str, y: str) -> complex:

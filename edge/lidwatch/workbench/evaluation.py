@@ -64,7 +64,7 @@ class Evaluation:
             self.spliced,
             self.long_drives,
         ):
-            yield from part()
+            yield from ((name, score) for name, score in part() if score.basis)  # a set may be absent
 
     def zju(self) -> Iterator[Line]:
         for group, clips in _groups(self.unseen("zju"), "glasses").items():
@@ -102,6 +102,7 @@ class Evaluation:
                     one.clip, self._watch(splices.head_drop(one.clip, (width, height)))
                 ).first_sleep_alert()
                 for one in self.unseen("agh")
+                if one.clip.labels()
             ]
             caught = share(t is not None and 0 < t - splices.DROP_AT_S <= 2.5 for t in alerts)
             yield f"thermal, {width}x{height}, a warped head drop: caught", caught
@@ -129,6 +130,11 @@ class Evaluation:
                 yield f"{one.clip.name}{', trained on' * one.clip.trained_on}: delay in s", Score(delay, 1)
 
     def stills(self) -> Iterator[Line]:
+        for name, part in (("bioid", self._bioid), ("fairface", self._fairface), ("mrl", self._mrl)):
+            if self._corpus.has_stills(name):
+                yield from part()
+
+    def _bioid(self) -> Iterator[Line]:
         corpus = self._corpus
         located = [
             (self._locate(read_image(corpus.root / "stills/bioid" / row["file"], "camera").pixels), row)
@@ -143,6 +149,8 @@ class Evaluation:
                 ),
             )
 
+    def _fairface(self) -> Iterator[Line]:
+        corpus = self._corpus
         pictures = corpus.stills("fairface")
         states: dict[str, list[str]] = {}
         for row in corpus.still_labels("fairface", trained_on=False):
@@ -154,8 +162,9 @@ class Evaluation:
             for state in ("closed", "unknown"):
                 yield f"fairface, {group}: {state}", share(found == state for found in states[group])
 
+    def _mrl(self) -> Iterator[Line]:
         judge = eye_judge("camera", self._bundle)
-        eyes, is_open, glasses = corpus.infrared_eyes(trained_on=False)
+        eyes, is_open, glasses = self._corpus.infrared_eyes(trained_on=False)
         centre, axis = close_up_place(eyes[0])
         openness = [judge.judge(eye, (centre, centre), axis).openness for eye in eyes]
         right = np.array(
@@ -176,7 +185,10 @@ class Evaluation:
                 if one.clip.sensor == sensor
                 and sum(label.state == "closed" for label in one.clip.labels().values())
                 >= FEWEST_CLOSED_FRAMES
+                and any(label.state == "open" for label in one.clip.labels().values())
             ]
+            if not clips:
+                continue
             drives = [self._watch(splices.drowsy_splice(clip)) for clip in clips]
             perclos = [drive[-1].status.perclos or 0.0 for drive in drives]
             name = f"{sensor}, spliced drowsy drive"

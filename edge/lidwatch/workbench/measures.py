@@ -138,6 +138,7 @@ def elsewhere(replays: Sequence[Replay]) -> Score:
                 all(abs(eye - centre) > 3 * distance for centre, distance in places) for eye in _found(report)
             )
             for report in one.reports
+            if places
         ]
     return share(outcomes)
 

@@ -15,6 +15,7 @@ from lidwatch.sources.folder import picture_names
 from lidwatch.sources.frame import Sensor
 from lidwatch.sources.npz import asked_states
 from lidwatch.sources.recording import read_recording
+from lidwatch.vision.disguise import refusing_disguise
 from lidwatch.vision.geometry import Place, Window, cut
 from lidwatch.workbench.training.thermal_data import PORTRAIT
 
@@ -95,7 +96,8 @@ def _readable(
 
 def _placed(path: Path, config: Config, bundle: Bundle) -> Iterator[OwnFrame]:
     states: list[str] | None = None
-    for report in reports(read_recording(path, config.source.sensor, config.source.fps), config, bundle):
+    frames = read_recording(path, config.source.sensor, config.source.fps)
+    for report in reports(refusing_disguise(frames, path, config.source), config, bundle):
         states = asked_states(path) if states is None else states
         frame, face = report.frame, report.observation.face
         if frame and face and None not in report.observation.eyes:

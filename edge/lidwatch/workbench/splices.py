@@ -70,7 +70,10 @@ def arrival(empty: Sequence[Frame], count: int, frames: Iterator[Frame]) -> Iter
 
 def head_drop(clip: Clip, size: tuple[int, int]) -> Iterator[Frame]:
     """A thermal clip whose head is warped 45 degrees down, over half a second from DROP_AT_S."""
-    for frame, label in itertools.islice(zip(clip.frames(), clip.labels().values(), strict=True), 100):
+    labels = clip.labels()
+    label = labels[min(labels)]
+    for index, frame in enumerate(itertools.islice(clip.frames(), 100)):
+        label = labels.get(index, label)
         face = Place(sum(label.eyes) / 2, label.eyes[1] - label.eyes[0])
         dropped = turn_head(frame.pixels, face, 0, -45 * min(max(2 * (frame.t - DROP_AT_S), 0), 1))
         yield Frame(cv2.resize(dropped, size, interpolation=cv2.INTER_AREA), frame.t, frame.sensor)

@@ -55,8 +55,14 @@ class Trials:
             ("camera", "negatives", "cabin"),
             ("thermal", "lepton", ("agh", "lepton")),
         ):
-            scene = list(islice(self._unseen(empty, "no_face")[0].frames(), 20))
-            waits = [wait for clip in self._unseen(faces) for wait in self._waits(scene, clip)]
+            scenes, clips = (
+                self._unseen(empty, "no_face"),
+                [one for one in self._unseen(faces) if one.labels()],
+            )
+            if not scenes or not clips:
+                continue
+            scene = list(islice(scenes[0].frames(), 20))
+            waits = [wait for clip in clips for wait in self._waits(scene, clip)]
             name = f"{sensor}, a face after an empty scene"
             yield f"{name}: found within {FOUND_WITHIN_S} s", share(wait <= FOUND_WITHIN_S for wait in waits)
             yield f"{name}: longest wait in s", Score(max(waits), len(waits))

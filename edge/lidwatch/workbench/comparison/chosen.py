@@ -32,9 +32,9 @@ class ChosenEvaluation(Evaluation):
         yield "zju: right, open and closed weighted equally", balanced_accuracy(self.unseen("zju"))
 
     def _bioid(self) -> Iterator[Line]:
-        rows = self._corpus.still_labels("bioid")
+        rows = self._corpus.still_labels("bioid") if self._corpus.has_stills("bioid") else []
         stills = [read_image(self._corpus.root / "stills/bioid" / row["file"], "camera") for row in rows]
-        if self._config.vision.finder == "blink" or not self._suits(stills[0]):
+        if self._config.vision.finder == "blink" or not stills or not self._suits(stills[0]):
             return
         located = [self._locate(still.pixels) for still in stills]
         truths = [(point(row, "x1", "y1"), point(row, "x2", "y2")) for row in rows]

@@ -7,7 +7,8 @@ from statistics import median
 from lidwatch.arrays import Array
 from lidwatch.vision.camera.landmarks import face_place
 from lidwatch.vision.geometry import Place, grey
-from lidwatch.workbench.corpus import Corpus, Row, point
+from lidwatch.workbench.corpus import Corpus, point
+from lidwatch.workbench.label_files import Row
 
 LOOKING_BEHIND = ("cabin/day_man_052", 3.3, 6.4)  # a training clip, and when
 

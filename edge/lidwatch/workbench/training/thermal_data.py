@@ -12,7 +12,8 @@ from lidwatch.arrays import Array
 from lidwatch.emulators.drawn_face import Looks, draw_face
 from lidwatch.emulators.head_turn import turn_head, turned_point
 from lidwatch.vision.geometry import Place, Window, cut
-from lidwatch.workbench.corpus import THERMAL_PORTRAITS, Clip, Corpus, point, read_rows
+from lidwatch.workbench.corpus import THERMAL_PORTRAITS, Clip, Corpus, point
+from lidwatch.workbench.label_files import EYE_COLUMNS, read_rows
 from lidwatch.workbench.training.augment import Augmenter, blend
 
 DRAWN_FACES = 2500
@@ -75,7 +76,7 @@ def _clip_faces(clip: Clip) -> list[ThermalFace]:
 def _portraits(corpus: Corpus) -> list[ThermalFace]:
     pictures = {name: corpus.stills(name) for name in THERMAL_PORTRAITS}
     faces = []
-    for row in read_rows(PORTRAIT_EYES):
+    for row in read_rows(PORTRAIT_EYES, EYE_COLUMNS):
         left, right = point(row, "x1", "y1"), point(row, "x2", "y2")
         heat = unit_heat(pictures[row["set"]][row["file"]])
         # Reduced to a Lepton's size once, here.
