@@ -1,14 +1,16 @@
 """`.npz` recordings: as people save them, and broken."""
 
+import resource
 import zipfile
 from contextlib import suppress
+from functools import partial
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from helpers import drawn, read_until_refused
+from helpers import drawn, json_lines, lidwatch, read_until_refused
 from lidwatch.errors import InputError
 from lidwatch.outputs.recorder import Recorder
 from lidwatch.sources.frame import Frame, Gap
@@ -144,3 +146,12 @@ def test_no_damage_to_an_npz_gets_past_as_a_crash_or_as_other_pixels(tmp_path_fa
     path.write_bytes(content[: len(content) - lost * (lost % 2)])
     with suppress(InputError):
         assert np.array_equal([frame.pixels for frame in read_recording(path)], small)
+
+
+def test_a_frame_too_large_for_the_memory_does_not_stop_the_other_files(tmp_path):
+    np.savez_compressed(huge := tmp_path / "huge.npz", frames=np.zeros((1, 9000, 9000), np.uint8), t=[0])
+    np.savez(small := tmp_path / "small.npz", frames=FRAMES, t=TIMES)
+    cap = partial(resource.setrlimit, resource.RLIMIT_DATA, (350 << 20,) * 2)
+    result = lidwatch("replay", "--json", huge, small, preexec_fn=cap)
+    assert (result.returncode, len(json_lines(result))) == (2, 4)
+    assert result.stderr == f"lidwatch: {huge}: too large for the memory that is free\n"

@@ -1,15 +1,18 @@
 """Videos: as phones and cameras write them, and broken."""
 
+import json
 import os
+import pty
 import resource
 import shutil
 import struct
+import subprocess
 
 import cv2
 import numpy as np
 import pytest
 
-from helpers import drawn_clip, lidwatch, read_until_refused, save_npz
+from helpers import command, drawn_clip, lidwatch, read_until_refused, save_npz
 from lidwatch.config import Config
 from lidwatch.errors import LidwatchError
 from lidwatch.monitor import reports, watch
@@ -130,3 +133,18 @@ def test_a_video_ends_playable_before_the_disk_is_full(tmp_path, bundle, monkeyp
     with pytest.raises(LidwatchError, match="nearly full"), VideoOut(tmp_path / "out.mp4", 0) as out:
         watch(reports(drawn_clip(2), Config(), bundle), [out])
     assert len(times(tmp_path / "out.mp4")) == 10
+
+
+def test_replay_shows_progress_on_a_terminal_and_keeps_it_out_of_the_results(tmp_path):
+    ours, theirs = pty.openpty()
+    arguments = command("replay", "--json", video(tmp_path / "[b]clip.avi"))
+    with (tmp_path / "results").open("w") as results:
+        subprocess.run(
+            arguments, stdout=results, stderr=theirs, env=os.environ | {"TERM": "xterm"}, check=True
+        )
+    os.close(theirs)
+    with os.fdopen(ours, "rb", buffering=0) as terminal:
+        assert b"[b]clip.avi" in terminal.read(1 << 16)
+    assert [json.loads(line)["frame"] for line in (tmp_path / "results").read_text().splitlines()] == [
+        *range(50)
+    ]

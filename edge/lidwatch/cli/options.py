@@ -40,7 +40,9 @@ _COMMON = (
     click.option(
         "--rotate", type=int, metavar="DEGREES", help="The clockwise turn that sets the picture upright."
     ),
-    click.option("--fps", type=click.FloatRange(0.1, 1000), help="The frame rate of a folder of pictures."),
+    click.option(
+        "--fps", type=click.FloatRange(0.1, 1000), help="The frame rate of a folder or a bare stream."
+    ),
 )
 
 

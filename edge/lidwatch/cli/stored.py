@@ -1,8 +1,9 @@
 """`replay` and `locate`: the monitor on stored files."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from lidwatch.outputs.doubt import SensorDoubt
 from lidwatch.outputs.lines import Narrator, json_line, still_line
 from lidwatch.outputs.notices import Notices
 from lidwatch.outputs.video import VideoOut
+from lidwatch.sources.files import within_memory
 from lidwatch.vision.choices import check_file
 
 PROGRESS_EVERY_S = 60.0
@@ -38,7 +40,7 @@ def replay_files(setup: Setup, files: Sequence[str], video: Path | None, as_json
                 narrator.summarise()
             doubt.voice(name)
 
-        if not for_each(files, replay):
+        if not for_each(files, partial(_in_memory, replay)):
             sys.exit(InputError.exit_status)
 
 
@@ -59,5 +61,11 @@ def locate_in_images(setup: Setup, images: Sequence[str], as_json: bool) -> None
     setup.bundle.verify()
     with progress_bar(prints_all_along=True) as bar:
         bar.expect(len(images))
-        if not for_each(bar.track(images, "Stills"), locate):
+        if not for_each(bar.track(images, "Stills"), partial(_in_memory, locate)):
             sys.exit(InputError.exit_status)
+
+
+def _in_memory(handle: Callable[[str], None], name: str) -> None:
+    """A huge frame may be read, and then be too large to judge."""
+    with within_memory(Path(name)):
+        handle(name)

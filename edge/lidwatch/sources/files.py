@@ -1,5 +1,6 @@
 """What every reader of a stored file needs."""
 
+import re
 import stat
 import tempfile
 from collections.abc import Callable, Iterator
@@ -29,17 +30,26 @@ def first_bytes(path: Path) -> bytes:
 
 
 @contextmanager
+def within_memory(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (MemoryError, cv2.error) as error:
+        if isinstance(error, cv2.error) and not re.search("Insufficient memory|bad_alloc", str(error)):
+            raise
+        raise InputError(f"{path}: too large for the memory that is free") from error
+
+
+@contextmanager
 def blaming(path: Path) -> Iterator[None]:
     """Turns a failure to read this file into one line that names it."""
     try:
-        yield
+        with within_memory(path):
+            yield
     except OSError as error:
         raise InputError(f"{error.filename or path}: {error.strerror or error}") from error
-    except (MemoryError, cv2.error) as error:
+    except cv2.error as error:
         if "MAX_IMAGE" in str(error):
             raise InputError(f"{path}: over the limit of {MOST_PIXELS // 10**6} megapixels") from error
-        if isinstance(error, MemoryError) or "memory" in str(error) or "bad_alloc" in str(error):
-            raise InputError(f"{path}: too large for the memory that is free") from error
         raise InputError(f"{path}: damaged, or in a form that OpenCV cannot read") from error
 
 

@@ -32,8 +32,10 @@ def check_pixels(pixels: Array, path: Path) -> None:
 
 
 def is_grey(pixels: Array) -> bool:
-    step = max(pixels.shape[0] // 120, 1)
-    return pixels.ndim == 2 or bool(np.ptp(pixels[::step, ::step], axis=2).max() <= CODEC_TINT)
+    if pixels.ndim == 2:
+        return True
+    blue, green, red = cv2.split(cv2.resize(pixels, (80, 60), interpolation=cv2.INTER_NEAREST))
+    return max(cv2.norm(green, other, cv2.NORM_INF) for other in (blue, red)) <= CODEC_TINT
 
 
 def guess_sensor(pixels: Array, path: Path) -> Sensor:

@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+from functools import lru_cache
 
 import numpy as np
 from ai_edge_litert.interpreter import Interpreter
@@ -11,7 +12,10 @@ from lidwatch.library_noise import overhear
 
 
 class Net:
-    """Takes one int8 picture and returns each named head as floats, rows x columns x channels."""
+    """Takes one int8 picture and returns each named head as floats, rows x columns x channels.
+
+    Nets of one model share an interpreter, so only one thread may run them.
+    """
 
     def __init__(self, model: bytes) -> None:
         self._model = model
@@ -37,17 +41,24 @@ class Net:
         return {name: self._interpreter.get_tensor(index).tobytes() for name, index, _ in self._heads}
 
     def _load(self, shape: tuple[int, ...] | None) -> None:
-        """With None, for the size that the net was trained at."""
-        self._interpreter = Interpreter(model_content=self._model, num_threads=1)
+        self._interpreter = _interpreter(self._model, shape)
         [source] = self._interpreter.get_input_details()
-        self._input, self._shape = source["index"], shape or tuple(source["shape"][1:3].tolist())
-        self._interpreter.resize_tensor_input(self._input, [1, *self._shape, 1])
-        overhear(self._interpreter.allocate_tensors)  # LiteRT announces its delegate
+        self._input, self._shape = source["index"], tuple(source["shape"][1:3].tolist())
         # Heads are quantised symmetrically, so a scale is all that they need.
         self._heads = [
             (head["name"], head["index"], np.float32(head["quantization"][0]))
             for head in self._interpreter.get_output_details()
         ]
+
+
+@lru_cache(maxsize=16)
+def _interpreter(model: bytes, shape: tuple[int, ...] | None) -> Interpreter:
+    """With None, for the size that the net was trained at. Loading takes longer than judging a still."""
+    interpreter = Interpreter(model_content=model, num_threads=1)
+    [source] = interpreter.get_input_details()
+    interpreter.resize_tensor_input(source["index"], [1, *(shape or source["shape"][1:3].tolist()), 1])
+    overhear(interpreter.allocate_tensors)  # LiteRT announces its delegate
+    return interpreter
 
 
 def sigmoid(logit: float) -> float:

@@ -11,6 +11,7 @@ from lidwatch.bundle import Bundle
 from lidwatch.config import Config
 from lidwatch.errors import InputError
 from lidwatch.monitor import reports
+from lidwatch.sources.files import within_memory
 from lidwatch.sources.folder import picture_names
 from lidwatch.sources.frame import Sensor
 from lidwatch.sources.npz import asked_states
@@ -89,7 +90,8 @@ def _readable(
 ) -> Iterator[OwnFrame]:
     for path in group:
         try:
-            yield from _placed(path, config, bundle)
+            with within_memory(path):
+                yield from _placed(path, config, bundle)
         except InputError as error:
             tell(error)
 
