@@ -13,7 +13,7 @@ from lidwatch.config import SourceSettings
 from lidwatch.errors import InputError
 from lidwatch.sources.frame import Frame
 from lidwatch.sources.recording import read_recording
-from lidwatch.vision.disguise import refusing_disguise
+from lidwatch.disguise import refusing_disguise
 from lidwatch.vision.geometry import grey
 from lidwatch.vision.thermal.vhdr import stretch
 

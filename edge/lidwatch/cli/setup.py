@@ -19,7 +19,7 @@ from lidwatch.sources.frame import Frame, Gap
 from lidwatch.sources.recording import paced, read_recording
 from lidwatch.updates.shelf import Shelf
 from lidwatch.vision import choices
-from lidwatch.vision.disguise import refusing_disguise
+from lidwatch.disguise import refusing_disguise
 
 log = logging.getLogger(__name__)
 

@@ -16,7 +16,7 @@ from lidwatch.sources.folder import picture_names
 from lidwatch.sources.frame import Sensor
 from lidwatch.sources.npz import asked_states
 from lidwatch.sources.recording import read_recording
-from lidwatch.vision.disguise import refusing_disguise
+from lidwatch.disguise import refusing_disguise
 from lidwatch.vision.geometry import Place, Window, cut
 from lidwatch.workbench.training.thermal_data import PORTRAIT
 
