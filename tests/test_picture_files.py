@@ -10,10 +10,10 @@ import pytest
 
 from helpers import drawn, json_lines, lidwatch, read_until_refused
 from lidwatch.config import SourceSettings
+from lidwatch.disguise import refusing_disguise
 from lidwatch.errors import InputError
 from lidwatch.sources.frame import Frame
 from lidwatch.sources.recording import read_recording
-from lidwatch.disguise import refusing_disguise
 from lidwatch.vision.geometry import grey
 from lidwatch.vision.thermal.vhdr import stretch
 

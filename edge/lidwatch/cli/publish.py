@@ -15,7 +15,7 @@ from lidwatch.places import MANIFEST
 from lidwatch.updates.archive import pack, unpack
 from lidwatch.updates.offers import Facts, newest, offers
 from lidwatch.updates.shelf import factory_version
-from lidwatch.updates.trial import try_bundle
+from lidwatch.updates.trial_process import try_bundle
 from lidwatch.workbench.publishing.repository import Repository, listed_targets
 from lidwatch.workbench.publishing.scoring import compare, labelled_clips, mistakes
 

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from lidwatch.bundle import Bundle
 from lidwatch.config import LIVE_SOURCES, Config, load_config
+from lidwatch.disguise import refusing_disguise
 from lidwatch.errors import InputError, UpdateError
 from lidwatch.places import config_file, state_folder
 from lidwatch.sources.files import Expect, expect_nothing
@@ -19,7 +20,6 @@ from lidwatch.sources.frame import Frame, Gap
 from lidwatch.sources.recording import paced, read_recording
 from lidwatch.updates.shelf import Shelf
 from lidwatch.vision import choices
-from lidwatch.disguise import refusing_disguise
 
 log = logging.getLogger(__name__)
 
@@ -100,7 +100,7 @@ class Setup:
 
 def _tried(folder: Path) -> Bundle:
     """Hashes do not show that a part was sound when it was hashed. An update is tried as it is installed."""
-    from lidwatch.updates.trial import try_bundle
+    from lidwatch.updates.trial_process import try_bundle
 
     (bundle := Bundle(folder)).verify()
     try:

@@ -24,7 +24,8 @@ class _Lines(logging.Handler):
 def prepare_streams() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    if sys.stderr:
-        # A descriptor of its own, so that no thread's words are lost while a library is overheard.
-        sys.stderr = os.fdopen(os.dup(2), "w", 1, sys.stderr.encoding, "backslashreplace")
+    if not sys.stderr:  # started with it closed
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
+    # A descriptor of its own, so that no thread's words are lost while a library is overheard.
+    sys.stderr = os.fdopen(os.dup(2), "w", 1, getattr(sys.stderr, "encoding", None), "backslashreplace")
     logging.basicConfig(level=logging.INFO, handlers=[_Lines()])

@@ -1,7 +1,6 @@
 """Tries a bundle before it is trusted with a driver: in a process of its own, which it may crash or hang."""
 
 import math
-import subprocess
 import sys
 import time
 from collections.abc import Callable, Mapping
@@ -21,7 +20,6 @@ from lidwatch.vision.geometry import Place
 from lidwatch.vision.net import Net
 from lidwatch.vision.thermal.vhdr import stretch
 
-LONGEST_S = 120
 TOLERANCE = (
     8  # int8 steps. Kernels round differently: LiteRT's own two differ by up to 3 on the factory's nets
 )
@@ -43,16 +41,6 @@ def frame_rates(config: Config) -> dict[Sensor, float]:
     if name not in ("picamera", "webcam"):
         rates["thermal"] = LEPTON_FPS
     return rates
-
-
-def try_bundle(folder: Path, rates: Mapping[Sensor, float]) -> None:
-    command = [sys.executable, "-P", "-m", __name__, str(folder), msgspec.json.encode(rates).decode()]
-    try:
-        trial = subprocess.run(command, capture_output=True, text=True, errors="replace", timeout=LONGEST_S)
-    except subprocess.TimeoutExpired:
-        raise UpdateError(f"its self-test had not ended after {LONGEST_S} s") from None
-    if trial.returncode:
-        raise UpdateError(trial.stdout.strip() or f"its self-test crashed, with status {trial.returncode}")
 
 
 def _examine(bundle: Bundle, rates: Mapping[Sensor, float]) -> None:

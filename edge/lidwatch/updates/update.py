@@ -15,7 +15,8 @@ from lidwatch.updates.archive import unpack
 from lidwatch.updates.fetching import deadline
 from lidwatch.updates.offers import Offer, newest
 from lidwatch.updates.shelf import Shelf
-from lidwatch.updates.trial import frame_rates, try_bundle
+from lidwatch.updates.trial import frame_rates
+from lidwatch.updates.trial_process import try_bundle
 from lidwatch.updates.trust import Repository
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from lidwatch.arrays import Array
 from lidwatch.bundle import Bundle
 from lidwatch.config import Config
+from lidwatch.disguise import refusing_disguise
 from lidwatch.errors import InputError
 from lidwatch.monitor import reports
 from lidwatch.sources.files import within_memory
@@ -16,7 +17,6 @@ from lidwatch.sources.folder import picture_names
 from lidwatch.sources.frame import Sensor
 from lidwatch.sources.npz import asked_states
 from lidwatch.sources.recording import read_recording
-from lidwatch.disguise import refusing_disguise
 from lidwatch.vision.geometry import Place, Window, cut
 from lidwatch.workbench.training.thermal_data import PORTRAIT
 
