@@ -153,9 +153,9 @@ def test_real_grey_camera_faces_are_never_taken_for_thermal(corpus):
             list(refusing_disguise([enlarged], clip.path, SourceSettings()))
 
 
-def test_a_camera_s_frame_rate_is_never_guessed(tmp_path):
-    frames, error = read_until_refused(fill(tmp_path, ["1.png", "2.png"]))
-    assert (frames, "--fps" in error) == ([], True)
+def test_a_folder_without_a_frame_rate_names_the_option(tmp_path, caplog):
+    assert [frame.t for frame in read_recording(fill(tmp_path, ["1.png", "2.png"]))] == [0, 1 / 30]
+    assert "assume 30 a second (--fps sets it)" in caplog.text
 
 
 def test_damaged_pictures_are_unknown_at_their_own_times(tmp_path):

@@ -13,6 +13,7 @@ from lidwatch.sources.frame import Frame, Gap, Sensor
 from lidwatch.sources.images import IMAGE_SUFFIXES, read_pixels
 from lidwatch.sources.pixels import Framer, rate_of
 
+USUAL_FPS = 30.0  # many folders are sets of stills, whose eyes and states need no rate
 DECIMAL, WHOLE = re.compile(r"\d+(?:\.\d+)?"), re.compile(r"\d+")
 
 log = logging.getLogger(__name__)
@@ -36,7 +37,7 @@ def read_folder(
             continue
         frame = framer(pixels, 0.0)
         if not fps and len(names) > 1:
-            fps = rate_of(frame, folder, "pictures carry no frame rate")
+            fps = rate_of(frame, folder, "pictures carry no frame rate", USUAL_FPS)
             yield from (Gap(earlier / fps, "damaged", first_damage) for earlier in range(index))
         yield Frame(frame.pixels, index / (fps or 1), frame.sensor)
     if damaged:

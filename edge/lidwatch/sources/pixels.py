@@ -72,9 +72,10 @@ class Framer:
         return Frame(pixels, t, self._sensor)
 
 
-def rate_of(frame: Frame, path: Path, why_unknown: str) -> float:
-    """A Lepton has only one. A camera's is never guessed: too high a guess would hide a microsleep."""
-    if frame.sensor != "thermal" or frame.pixels.shape not in LEPTON_SHAPES:
+def rate_of(frame: Frame, path: Path, why_unknown: str, usual: float | None = None) -> float:
+    """A Lepton has only one. Without a `usual` one, a camera's must be given."""
+    fps = LEPTON_FPS if frame.sensor == "thermal" and frame.pixels.shape in LEPTON_SHAPES else usual
+    if fps is None:
         raise InputError(f"{path}: {why_unknown}; give the frames a second with --fps")
-    log.warning("%s: %s; timed at a Lepton's %g a second (--fps sets another)", path, why_unknown, LEPTON_FPS)
-    return LEPTON_FPS
+    log.warning("%s: %s; times and alerts assume %g a second (--fps sets it)", path, why_unknown, fps)
+    return fps
