@@ -34,6 +34,11 @@ def test_falling_asleep_rises_through_three_alerts_and_waking_ends_them(pace):
     assert trip.first("none", after=17) == soon_after(17.3)
 
 
+def test_lids_that_barely_part_end_no_alarm_and_start_none(pace):
+    trip = drive(lambda t: SHUT if 10 <= t < 12 else seen(0.25) if 5 <= t < 15 else OPEN, 17, pace)
+    assert (trip.first("microsleep"), trip.first("none", after=12)) == (soon_after(11), soon_after(15.3))
+
+
 def test_closure_works_from_the_first_frame(pace):
     assert drive(lambda t: SHUT, 2, pace).first("microsleep") == soon_after(1)
 

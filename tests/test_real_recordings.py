@@ -9,6 +9,7 @@ import pytest
 
 from helpers import eventually, near
 from lidwatch.config import BuzzerSettings, Config, SourceSettings
+from lidwatch.driver.status import SLEEP_ALERTS
 from lidwatch.monitor import reports, watch
 from lidwatch.outputs.buzzer import Buzzer
 from lidwatch.sources.frame import Frame
@@ -71,6 +72,16 @@ def unseen_clip(corpus, name):
 )
 def test_measure(scores, measure, low, high):
     assert low <= scores[measure] <= high
+
+
+def test_an_alarm_lasts_as_long_as_a_closure_behind_a_rim(evaluation):
+    [replay] = evaluation.unseen("cabin/night_man_095")
+    assert all(report.status.alert in SLEEP_ALERTS for report in replay.reports if 1.5 < report.t < 7.4)
+
+
+def test_an_eye_behind_a_fringe_is_not_shut_in_a_clip_that_was_trained_on(corpus, bundle):
+    *_, last = reports(splices.looped(corpus.clips("cabin/day_woman_072")[0], 35), Config(), bundle)
+    assert last.status.perclos < 0.03
 
 
 def test_the_contact_sheet_shows_the_worst_frames(evaluation):

@@ -80,7 +80,7 @@ class Policy:
             self._head.attitude(t, face, closure) if face or observation.unseen else "unknown"
         )
         seen_s, shut_s = self._sleep.advance(
-            elapsed, state, attitude, face is not None, self._yawns.squeezes_eyes
+            elapsed, state, closure, attitude, face is not None, self._yawns.squeezes_eyes
         )
         self._drowsiness.advance(t, seen_s, shut_s, self._yawns.frequent)
         away = self._head.knows_road and attitude not in ("ahead", "unknown")

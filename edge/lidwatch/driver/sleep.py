@@ -8,6 +8,7 @@ from lidwatch.driver.head import Attitude
 from lidwatch.driver.status import SLEEP_ALERTS, Alert, EyeState
 from lidwatch.driver.timeline import stretch_between
 
+STILL_ASLEEP = 0.7  # closure; lids that part no further than this do not end an alarm
 GLANCE_S = 2.0  # how long a look down and aside may explain lowered lids; a sleeper's head lolls that way too
 SWING_S = 0.4  # a head that sweeps from side to side passes through the middle
 
@@ -22,7 +23,13 @@ class SleepWatch:
         self.cause: str | None = None
 
     def advance(
-        self, elapsed: float, eyes: EyeState, attitude: Attitude, in_view: bool, yawn: bool
+        self,
+        elapsed: float,
+        eyes: EyeState,
+        closure: float | None,
+        attitude: Attitude,
+        in_view: bool,
+        yawn: bool,
     ) -> tuple[float, float]:
         """Returns the seen time and the shut time that PERCLOS gains."""
         aside = attitude == "down_aside"
@@ -31,6 +38,8 @@ class SleepWatch:
         explained = yawn or self._since_glance_s < SWING_S
         if eyes == "closed" and explained and self.alert == "none":
             eyes = "unknown"
+        if self._eyes.alert != "none" and (closure or 0) >= STILL_ASLEEP:
+            eyes = "closed"
         stretch = stretch_between(self._eyes_before, eyes, elapsed)
         shut_s = self._eyes.advance(stretch, eyes)
 

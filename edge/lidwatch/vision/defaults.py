@@ -31,11 +31,11 @@ EYE_VIEWS: dict[Sensor, tuple[Window, Callable[[Array], Array]]] = {
 }
 
 
-def eye_judge(sensor: Sensor, bundle: Bundle) -> EyeJudge:
+def eye_judge(sensor: Sensor, bundle: Bundle, seeks_pupil: bool = False) -> EyeJudge:
     net, view = bundle.net(f"{sensor}_eye"), EYE_VIEWS[sensor]
     if sensor == "thermal":
         return EyeJudge(net, *view, bundle.manifest.thermal.closed)
-    return EyeJudge(net, *view, bundle.manifest.camera.closed, is_legible)
+    return EyeJudge(net, *view, bundle.manifest.camera.closed, is_legible, seeks_pupil)
 
 
 def _too_dark(picture: Array) -> bool:
@@ -86,7 +86,8 @@ class Defaults:
             finder=finder or self.finder(),
             confirm=confirm or self.tracker().confirm,
             tracker=tracker or self.tracker(),
-            judge=judge or eye_judge(self.sensor, self.bundle),
+            # A chosen finder or tracker has the last word on where the eyes are.
+            judge=judge or eye_judge(self.sensor, self.bundle, seeks_pupil=not (finder or tracker)),
             too_dark=lambda picture: not thermal and _too_dark(picture),
             fewest_pixels=13 if thermal else 14,
             steepest_pitch=-30 if thermal else -math.inf,

@@ -27,10 +27,11 @@ class EyeJudge:
         normalise: Callable[[Array], Array],
         closed_at: float,
         is_legible: Callable[[Array], bool] = lambda view: True,
+        seeks_pupil: bool = False,
     ) -> None:
         """`closed_at` is the net's operating point: the confidence at which a wide eye is 80% shut."""
         self._net, self._window, self._normalise = Net(model), window, normalise
-        self._is_legible = is_legible
+        self._is_legible, self._seeks_pupil = is_legible, seeks_pupil
         self._bias = _logit(closed_at) + _logit(SHUT_OPENNESS)
 
     def judge(self, picture: Array, eyes: tuple[complex, complex], axis: complex) -> Verdict:
@@ -44,7 +45,8 @@ class EyeJudge:
             if visible <= 0 or not inside(eye, picture, LID_REACH * abs(axis)) or not self._is_legible(view):
                 seen.append(None)
                 continue
-            seen.append(eye)
+            to_pupil = complex(*heads["pupil"].ravel().tolist()) if self._seeks_pupil else 0
+            seen.append(eye + axis * to_pupil / 2)  # the mean of two nets' answers
             # A thermal picture shows no gap between the lids, so its net has no such head.
             aperture = max(heads["aperture"].item(), NARROWEST_OPEN) if "aperture" in heads else 1.0
             weight += visible

@@ -34,7 +34,7 @@ LESSONS: dict[str, Callable[[Corpus, Augmenter], Lesson]] = {
     "camera_detector": DetectorLesson,
     "thermal_eye": ThermalEyeLesson,
 }
-CAMERA_POINTS = OperatingPoints(find_face=0.9, keep_face=0.5, closed=0.75)
+CAMERA_POINTS = OperatingPoints(find_face=0.9, keep_face=0.5, closed=0.9)
 THERMAL_POINTS = OperatingPoints(find_face=0.95, keep_face=0.5, closed=0.75)
 WORKERS = 2
 REPORTS = 20

@@ -19,6 +19,8 @@ from lidwatch.workbench.training.augment import Augmenter, blend
 DRAWN_FACES = 2500
 PORTRAIT_EYES = Path(__file__).with_name("portrait_eyes.csv")  # model-labelled
 PORTRAIT = Window(120, 120, span=5.5)
+# A look down, in a training clip: the lashes rest above where they lie in this driver's blinks.
+LOOKING_DOWN = ("agh/1_Man_NoGlasses_Yawning5.npz", range(117, 143))
 NOSE_TIP, NOSE_LENGTH = 30, 0.42  # its number among AGH's points; how far it stands out, in eye distances
 
 
@@ -56,7 +58,7 @@ def _clip_faces(clip: Clip) -> list[ThermalFace]:
             unit_heat(frames[index]),
             label.eyes,
             abs(label.eyes[1] - label.eyes[0]),
-            label.state,
+            "open, cast down" if clip.name == LOOKING_DOWN[0] and index in LOOKING_DOWN[1] else label.state,
             clip.expect == "no_eyes",
             label.yawn,
         )

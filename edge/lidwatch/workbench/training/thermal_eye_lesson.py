@@ -17,7 +17,7 @@ from lidwatch.workbench.training.thermal_data import ThermalData, ThermalFace, p
 
 ROWS, COLUMNS = np.indices((WINDOW.height, WINDOW.width), np.float32)
 # An unlabelled frame shows an awake person, whose eyes are shut only in a blink.
-CLOSED_BY_STATE = {"open": 0.0, "open?": 0.1, "": 0.05, "closed?": 0.8, "closed": 1.0}
+CLOSED_BY_STATE = {"open": 0.0, "open?": 0.1, "open, cast down": 0.2, "": 0.05, "closed?": 0.9, "closed": 1.0}
 
 
 class ThermalEyeLesson:
@@ -69,14 +69,14 @@ class ThermalEyeLesson:
         drop, arch = (
             (random.uniform(0.6, 1.8), random.uniform(-0.05, 0.01))
             if closed
-            else (random.uniform(-2.6, -0.6), random.uniform(0.02, 0.09))
+            else (random.uniform(-2.6, -0.4), random.uniform(0.02, 0.09))
         )
         line = np.exp(
             -((x / random.uniform(2.8, 4.5)) ** 2)
             - ((y - drop - arch * x**2) / random.uniform(0.8, 1.3)) ** 2
         )
         contrast = float(view[7:17, 6:18].std())
-        return np.asarray(view - line * (contrast * random.log_uniform(0.6, 3.5)), np.float32)
+        return np.asarray(view - line * (contrast * random.log_uniform(0.35, 3.5)), np.float32)
 
     def _hide(self, face: ThermalFace, view: Array, centre: complex) -> Array:
         random = self._random
