@@ -35,7 +35,7 @@ LESSONS: dict[str, Callable[[Corpus, Augmenter], Lesson]] = {
     "thermal_eye": ThermalEyeLesson,
 }
 CAMERA_POINTS = OperatingPoints(find_face=0.9, keep_face=0.5, closed=0.9)
-THERMAL_POINTS = OperatingPoints(find_face=0.95, keep_face=0.5, closed=0.75)
+THERMAL_POINTS = OperatingPoints(find_face=0.95, keep_face=0.5, closed=0.65)
 WORKERS = 2
 REPORTS = 20
 
