@@ -97,7 +97,8 @@ build() {
 
 self_test() {
     cd /tmp # lgpio makes a pipe in the working directory
-    runuser --user=lidwatch -- "$1/bin/lidwatch" demo --json >/dev/null || return
+    # On the defaults and the factory's bundle: a broken boot file must not block an upgrade.
+    runuser --user=lidwatch -- "$1/bin/lidwatch" demo --json --config /dev/null --state /nonexistent >/dev/null || return
     "$1/bin/python" -I -m lidwatch.appliance --help >/dev/null || return
     if python3 -I -c 'import picamera2' 2>/dev/null; then "$1/bin/python" -I -c 'import picamera2'; fi
 }

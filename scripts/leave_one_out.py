@@ -6,8 +6,9 @@ from pathlib import Path
 
 import click
 
-from lidwatch.bundle import Bundle, write_bundle
+from lidwatch.bundle import Bundle
 from lidwatch.workbench import measures
+from lidwatch.workbench.bundling import write_bundle
 from lidwatch.workbench.corpus import TRAINING_CLIPS, Corpus
 from lidwatch.workbench.training.factory import train_net
 

@@ -11,9 +11,9 @@ import msgspec
 
 from lidwatch.config import Config
 from lidwatch.triplog.clock import Boot
-from lidwatch.triplog.records import Event, FrameNumbers, Record, Sample, Trace
+from lidwatch.triplog.records import Entry, Event, FrameNumbers, Record, Sample, Trace
 from lidwatch.triplog.schema import LOG_NAME
-from lidwatch.triplog.writer import Entry, LogWriter
+from lidwatch.triplog.writer import LogWriter
 
 TRIP_S, FPS, DAY_S = 7200, 30, 86_400
 ALERTS = {

@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from lidwatch.appliance.boot_file import apply_boot_file
 from lidwatch.appliance.identity import host_name
 from lidwatch.appliance.machine import Machine
-from lidwatch.config import load_config
+from lidwatch.config_file import load_config
 from lidwatch.errors import InputError, LidwatchError
 
 ME = pwd.getpwuid(os.getuid())

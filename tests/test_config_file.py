@@ -6,7 +6,8 @@ from pathlib import Path
 import msgspec
 import pytest
 
-from lidwatch.config import Config, load_config
+from lidwatch.config import Config
+from lidwatch.config_file import load_config
 from lidwatch.errors import InputError
 
 ROOT = Path(__file__).parent.parent

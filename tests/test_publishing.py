@@ -8,8 +8,9 @@ from msgspec.structs import replace
 
 from depot import Depot, call
 from helpers import drawn_clip, json_lines, lidwatch, save_npz
-from lidwatch.bundle import Bundle, write_bundle
+from lidwatch.bundle import Bundle
 from lidwatch.updates.shelf import Shelf
+from lidwatch.workbench.bundling import write_bundle
 from lidwatch.workbench.publishing.scoring import mistakes
 from logged_drives import events
 

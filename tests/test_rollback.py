@@ -1,15 +1,17 @@
 """The monitor, when a bundle that was installed turns out bad."""
 
+import errno
 import shutil
 import signal
 import threading
+from pathlib import Path
 
 import numpy as np
 import pytest
 from msgspec.structs import replace
 
 from helpers import drawn_clip, json_lines, lidwatch, running, runs, save_npz, status
-from lidwatch.bundle import Bundle, write_bundle
+from lidwatch.bundle import Bundle
 from lidwatch.config import Config
 from lidwatch.monitor import judge
 from lidwatch.outputs.logbook import Logbook
@@ -18,6 +20,8 @@ from lidwatch.service.keeper import Keeper
 from lidwatch.sources.frame import Frame, Gap
 from lidwatch.sources.vitals import Vitals
 from lidwatch.updates.shelf import Release, Shelf
+from lidwatch.vision.thermal.tracker import TemplateTracker
+from lidwatch.workbench.bundling import write_bundle
 from logged_drives import events, story_reports
 from stories import NOBODY, blinking
 
@@ -49,17 +53,18 @@ def keeper_of(shelf, told):
     return keeper
 
 
-def settled(shelf):
-    for thread in threading.enumerate():
-        if thread.name == "rollback":
-            thread.join()
+def settled(keeper, shelf):
+    keeper.close()
     return shelf.active_version()
 
 
-@pytest.mark.parametrize("fault", ["a flipped bit", "fails on frames"])
+@pytest.mark.parametrize("fault", ["a flipped bit", "a changed manifest", "fails on frames"])
 def test_a_bad_bundle_is_rolled_back_and_the_sleeper_still_woken(tmp_path, shelf, asleep, fault):
     if fault == "a flipped bit":
         (install(shelf, 3) / "camera_eye.tflite").write_bytes(b"rot")
+    elif fault == "a changed manifest":
+        manifest = install(shelf, 3) / "manifest.json"
+        manifest.write_text(manifest.read_text().replace('"closed": 0.', '"closed": 0.999'))
     else:
         install(shelf, 3, eye_words=np.zeros((4, 7), np.uint8))
     for expected in (["bad_bundle", "eyes_closed"], ["eyes_closed"]):
@@ -74,14 +79,40 @@ def test_the_factory_s_bundle_is_the_last_resort(shelf):
     install(shelf, 3, vhdr=np.zeros(3, np.uint8))
     keeper = keeper_of(shelf, told := [])
     states = [report.status.state for report in judge(drawn_clip(1), Config(), keeper)]
-    assert (runs(states), len(told), keeper.version, settled(shelf)) == (["unknown", "open"], 2, 1, 1)
+    assert (runs(states), len(told), keeper.version, settled(keeper, shelf)) == (["unknown", "open"], 2, 1, 1)
 
 
 def test_a_sensor_s_faults_do_not_count_against_a_bundle_and_are_not_silent(shelf):
     nonsense = [Frame(np.zeros((0, 0), np.uint16), t / 8, "thermal") for t in range(80)]
     gaps = [Gap(10 + t / 2, "frozen", "") for t in range(20)]
-    judged = list(judge([*nonsense, *gaps], Config(), keeper_of(shelf, told := [])))
-    assert (judged[79].status.fault, told, settled(shelf)) == ("vision_error", [], 2)
+    judged = list(judge([*nonsense, *gaps], Config(), keeper := keeper_of(shelf, told := [])))
+    assert (judged[79].status.fault, told, settled(keeper, shelf)) == ("vision_error", [], 2)
+
+
+def test_a_fault_in_the_program_s_tracking_costs_no_bundle(shelf, monkeypatch):
+    monkeypatch.setattr(TemplateTracker, "predict", lambda *_: 1 / 0)
+    list(judge(drawn_clip(3), Config(), keeper := keeper_of(shelf, [])))
+    assert (keeper.version, settled(keeper, shelf)) == (1, 2)
+
+
+def test_a_card_that_cannot_be_read_costs_a_bundle_for_this_run_only(shelf, monkeypatch):
+    def fail(path):
+        if shelf.folder in path.parents:
+            raise OSError(errno.EIO, "Input/output error")
+        return read(path)
+
+    read = Path.read_bytes
+    monkeypatch.setattr(Path, "read_bytes", fail)
+    keeper = keeper_of(shelf, told := [])
+    assert (keeper.version, len(told), settled(keeper, shelf)) == (1, 1, 2)
+
+
+def test_a_card_that_stalls_as_a_trip_starts_leaves_the_bundle_in_use(shelf, monkeypatch):
+    keeper, released = keeper_of(shelf, []), threading.Event()
+    monkeypatch.setattr(shelf, "usable", lambda: released.wait(60) and [])
+    keeper.take_newest()
+    released.set()
+    assert keeper.version == 2
 
 
 CRASH_IN = """
@@ -105,7 +136,7 @@ def test_only_crashes_inside_the_vision_code_count(tmp_path, shelf, asleep, modu
         assert keeper_of(shelf, []).version == 2
         with running("--source", asleep, "--state", tmp_path, before=crash, cwd=tmp_path) as run:
             assert run.wait() == -number
-    assert (keeper_of(shelf, []).version, settled(shelf)) == (left, left)
+    assert ((keeper := keeper_of(shelf, [])).version, settled(keeper, shelf)) == (left, left)
 
 
 def test_a_new_bundle_waits_for_the_next_trip(tmp_path, shelf):

@@ -8,13 +8,17 @@ import shutil
 import signal
 import socket
 import subprocess
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
 from helpers import command, drawn_clip, eventually, json_lines, lidwatch, running, runs, save_npz, status
 from lidwatch.driver.duty import Controls
+from lidwatch.places import factory_folder
+from lidwatch.service.live_status import LiveStatus
 from logged_drives import events, trips
 from stories import NOBODY, SHUT, blinking, drive
 
@@ -107,7 +111,11 @@ def test_without_a_sensor_the_service_is_ready_and_says_why_it_is_not_watching(t
 
 @pytest.mark.parametrize(
     ("broken", "named"),
-    [("[closure]\n\nmicrosleep_s = 'soon'", "line 3"), ("[vision]\nskin = 'gaussian'", "--skin")],
+    [
+        ("[closure]\n\nmicrosleep_s = 'soon'", "line 3"),
+        ("[vision]\nskin = 'gaussian'", "--skin"),
+        ("", "empty"),
+    ],
 )
 def test_a_broken_config_sounds_the_fault_and_leaves_the_last_good_one(tmp_path, nodding, broken, named):
     good = "[closure]\nmicrosleep_s = 0.5\n[network]\nwifi_country = 'PL'\n"
@@ -151,6 +159,48 @@ def test_a_boot_file_that_has_gone_missing_leaves_the_last_good_one(tmp_path, no
     with running("--source", nodding, "--state", tmp_path, before=as_boot_file) as run:
         assert next(run.lines)["cause"] == "bad_config"
         assert next(line["t"] for line in run.lines if line["alert"] == "microsleep") < 0.7
+
+
+CRASH_AT_THE_FIRST_FRAME = """
+import os, lidwatch.vision.eyes as eyes, lidwatch.outputs.buzzer as buzzer
+eyes.sigmoid = lambda _: os.abort()
+buzzer.Buzzer.play_for = lambda _, name, seconds: print(f'"{name}"', flush=True)
+"""
+
+
+def test_a_service_that_keeps_crashing_sounds_the_fault_and_then_leaves_a_named_bundle(
+    tmp_path, short, systemd
+):
+    env = systemd[1] | {"GPIOZERO_PIN_FACTORY": "mock"}
+    arguments = ("--source", short, "--state", tmp_path, "--bundle", factory_folder())
+    heard = []
+    for _ in range(4):
+        with running(*arguments, before=CRASH_AT_THE_FIRST_FRAME, env=env, cwd=tmp_path) as run:
+            heard.append(list(run.lines))
+    assert heard == [[], [], ["fault"], []]
+    recovered, next_start = (lidwatch("run", *arguments, env=env).stderr for _ in range(2))
+    assert ("failed 4 times in a row; going on without" in recovered, "failed" in next_start) == (True, False)
+
+
+def test_a_full_disk_under_standard_output_does_not_stop_detection(tmp_path, short):
+    with Path("/dev/full").open("w") as full:
+        subprocess.run(
+            command("run", "--json", "--source", short, "--state", tmp_path), stdout=full, timeout=60
+        )
+    assert [event.alert for event in events(tmp_path / "trips.sqlite", "alert")] == ["microsleep"]
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="needs root, to become another user")
+@pytest.mark.parametrize(("group", "told"), [(65534, True), (0, False)])
+def test_status_answers_only_those_who_may_read_the_log(tmp_path, group, told):
+    os.chown(tmp_path, 0, group)
+    tmp_path.chmod(0o770)
+    ask = "import os, pathlib, sys; from lidwatch.service.status_socket import ask"
+    ask += "; os.setgid(65534); os.setuid(65534)"
+    ask += "\ntry: print(ask(pathlib.Path(sys.argv[1]))['why'])\nexcept PermissionError: print('refused')"
+    with LiveStatus(tmp_path, dict):
+        answer = subprocess.check_output([sys.executable, "-c", ask, tmp_path], text=True)
+    assert answer == ("starting\n" if told else "refused\n")
 
 
 def test_a_light_that_cannot_be_driven_does_not_cost_the_alarm(tmp_path, nodding):

@@ -19,6 +19,7 @@ from lidwatch.errors import InputError
 from lidwatch.sources.vitals import Vitals
 from lidwatch.triplog import clock, schema, writer
 from lidwatch.triplog.reader import reading
+from lidwatch.triplog.retention import erase
 from lidwatch.triplog.totals import totals
 from logged_drives import (
     DAY,
@@ -175,7 +176,33 @@ def test_old_trips_go_only_when_their_age_is_certain(path):
     log_drive(path, clock=booted_now("d", certain=False, ahead_s=9000 * DAY), limits=month)
     assert len(trips(path)) == 4
     log_drive(path, clock=booted_now("e"), limits=month)
-    assert [trip.id for trip in trips(path)] == [3, 4, 5]
+    log_drive(path, clock=booted_now("f"), limits=month)
+    assert [trip.id for trip in trips(path)] == [3, 4, 5, 6]
+
+
+@pytest.mark.parametrize("wrong_by_days", [7168, -7168])
+def test_one_boot_that_is_sure_of_a_wrong_date_erases_nothing(path, wrong_by_days):
+    for name, days in enumerate((0, wrong_by_days, 0, 0)):
+        log_drive(path, clock=booted_now(str(name), ahead_s=days * DAY), limits=LogSettings())
+    assert len(trips(path)) == 4
+
+
+def test_what_is_erased_during_a_drive_stays_erased_and_the_rest_is_logged(path):
+    with logbook(path) as (book, _):
+        for report in story_reports(dozing((2, 3.5), (26, 27.5)), 29):
+            book(report)
+            if report.index == 200:
+                book.note("update")
+                eventually(lambda: path.exists() and events(path, "update"))
+            if report.index == 240:
+                assert erase(path, None) == 1
+    [alert], [trip] = events(path, "alert"), trips(path)
+    assert (alert.when.unix - NOON - 20, trip.start.unix - NOON - 20) == pytest.approx((27, 20), abs=0.3)
+    assert [event.kind for event in events(path)] == ["start", "alert", "stop"]
+
+
+def test_erasing_makes_no_log(path):
+    assert (erase(path, None), path.exists()) == (0, False)
 
 
 @pytest.mark.parametrize("boots", [1, 4])
@@ -193,8 +220,8 @@ def test_the_size_cap_keeps_the_newest(path, boots):
 
 
 def test_a_write_that_stalls_holds_up_no_frame(path, monkeypatch):
-    stalled, released, put = threading.Event(), threading.Event(), writer.put_records
-    monkeypatch.setattr(writer, "put_records", lambda *a: (stalled.set(), released.wait(), put(*a)))
+    stalled, released, put = threading.Event(), threading.Event(), writer.put_entries
+    monkeypatch.setattr(writer, "put_entries", lambda *a: (stalled.set(), released.wait(), put(*a))[-1])
     with logbook(path) as (book, _):
         assert stalled.wait(10)
         for report in story_reports(dozing((2, 4)), 20):

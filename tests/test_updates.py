@@ -128,6 +128,37 @@ def test_a_withdrawn_release_gives_way_to_the_one_before(depot, no_trial):
     assert versions == [3, 2, 1]
 
 
+def test_a_new_root_ends_the_trust_in_what_the_old_one_signed(depot, tmp_path):
+    fresh = Depot(tmp_path / "fresh").create()
+    assert depot.update("--url", tmp_path / "nowhere", "--root", fresh.root).returncode == 1
+    assert depot.working_version() == 2
+    assert "another root" in depot.update("--url", fresh.repo, "--root", fresh.root).stdout
+    assert depot.working_version() == 1
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "http://a:secret@127.0.0.1/",
+        "htps://a:secret@b/",
+        "https:/a:secret@b",
+        "a:secret@b",
+        "http://a:secret@[::1/",
+    ],
+)
+def test_a_password_in_the_address_is_not_repeated(depot, url):
+    result = depot.update("--url", url)
+    assert (result.returncode > 0, "secret" in result.stderr) == (True, False)
+    assert "secret" not in str(events(depot.state / "trips.sqlite"))
+
+
+def test_a_broken_config_fails_an_update_in_the_log_and_does_not_block_a_rollback(depot):
+    (config := depot.folder / "c.toml").write_text("[update")
+    assert depot.update("--config", config).returncode == 2
+    assert call("update", "--rollback", "--state", depot.state, "--config", config).returncode == 0
+    assert [event.cause for event in events(depot.state / "trips.sqlite")][-2:] == ["failed", "rolled_back"]
+
+
 def test_a_device_moves_to_a_test_channel_and_back(depot, tmp_path, no_trial):
     channel = Depot(tmp_path / "channel").create()
     channel.sign_unchecked(9)

@@ -2,7 +2,6 @@
 
 import hashlib
 import io
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated
 
@@ -11,8 +10,7 @@ import numpy as np
 
 from lidwatch.arrays import Array
 from lidwatch.errors import InputError
-from lidwatch.places import MANIFEST, factory_folder
-from lidwatch.vision.net import Net
+from lidwatch.places import MANIFEST, SEAL, factory_folder
 
 FORMAT = 1
 LARGEST_BUNDLE = 32_000_000  # bytes; the factory's has under one million
@@ -51,6 +49,8 @@ class Bundle:
         self.folder = folder or factory_folder()
         self._parts: dict[str, bytes] = {}  # once verified, a bundle needs no disk
         text = self._read(MANIFEST)
+        if (self.folder / SEAL).exists() and self._read(SEAL) != hashlib.sha256(text).hexdigest().encode():
+            raise InputError(f"{self.folder / MANIFEST}: damaged; it has changed since it was installed")
         try:
             if (found := msgspec.json.decode(text, type=Versioned).format) != FORMAT:
                 mend = "; upgrade lidwatch" * (found > FORMAT)
@@ -95,20 +95,3 @@ class Bundle:
             return path.read_bytes()
         except OSError as error:
             raise InputError(f"{path}: {error.strerror}") from error
-
-
-def write_bundle(
-    folder: Path, manifest: Manifest, nets: Mapping[str, bytes], tables: Mapping[str, Array]
-) -> None:
-    """Writes these parts over the bundle in `folder`, and the manifest with every part's hash."""
-    folder.mkdir(parents=True, exist_ok=True)
-    for name, model in nets.items():
-        (folder / f"{name}.tflite").write_bytes(model)
-    for name, table in tables.items():
-        np.save(folder / f"{name}.npy", table)
-    parts = sorted([*folder.glob("*.tflite"), *folder.glob("*.npy")])
-    hashes = {part.name: hashlib.sha256(part.read_bytes()).hexdigest() for part in parts}
-    answers = {part.stem: Net(part.read_bytes()).self_test() for part in parts if part.suffix == ".tflite"}
-    (folder / MANIFEST).write_bytes(
-        msgspec.structs.replace(manifest, sha256=hashes, self_test=answers).text()
-    )

@@ -1,8 +1,6 @@
 """Every setting, with its default and its limits. deploy/lidwatch.toml explains them."""
 
 import re
-import tomllib
-from collections import Counter
 from itertools import combinations, pairwise
 from pathlib import Path
 from typing import Annotated, Literal
@@ -11,14 +9,12 @@ import msgspec
 from msgspec import Meta
 
 from lidwatch.credentials import is_ssh_public_key, is_wifi_password
-from lidwatch.errors import InputError
 
 Share = Annotated[float, Meta(gt=0, lt=1)]
 Moment = Annotated[float, Meta(ge=0.05, le=5)]
 Seconds = Annotated[float, Meta(ge=0.5, le=60)]
 Period = Annotated[float, Meta(ge=5, le=3600)]
 Pin = Annotated[int, Meta(ge=2, le=27)]
-LARGEST_FILE = 1 << 18
 ZONES = Path("/usr/share/zoneinfo")
 LIVE_SOURCES = ("auto", "picamera", "webcam", "purethermal", "lepton")
 
@@ -227,42 +223,3 @@ class Config(Section, frozen=True):
         for (one, pin), (other, other_pin) in combinations(pins.items(), 2):
             if pin is not None and pin == other_pin:
                 raise ValueError(f"`{one}` and `{other}` are both GPIO{pin}")
-
-
-def load_config(path: Path) -> Config:
-    try:
-        with path.open(encoding="utf-8-sig") as file:
-            text = file.read(LARGEST_FILE + 1)
-        if len(text) > LARGEST_FILE:
-            raise InputError(f"{path}: over {LARGEST_FILE >> 10} kB, which is too large for a config")
-        return msgspec.convert(tomllib.loads(text), Config)
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from error
-    except UnicodeDecodeError as error:
-        raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from error
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(f"{path}: not valid TOML: {error}") from error
-    except msgspec.ValidationError as error:
-        problem, _, where = str(error).partition(" - at `$.")
-        problem, where = problem.replace("Object contains unknown field", "unknown key"), where.rstrip("`")
-        line = _line_of(text, where, re.findall(r"`(.+?)`", problem))
-        raise InputError(
-            ": ".join(filter(None, (str(path), f"line {line}" if line else "", where, problem)))
-        ) from error
-
-
-def _line_of(text: str, where: str, named: list[str]) -> int | None:
-    """The line of a setting that a message names within `where`, or else of the nearest thing around it."""
-    lines: dict[str, int] = {}
-    arrays: Counter[str] = Counter()
-    table = ""
-    for number, line in enumerate(text.split("\n"), 1):
-        if header := re.match(r"\s*\[(\[?)\s*([\w.-]+)\s*\]", line):
-            table = header[2] + (f"[{arrays[header[2]]}]" if header[1] else "")
-            arrays[header[2]] += 1
-            lines[table] = number
-        elif key := re.match(r"""\s*["']?([\w.-]+)["']?\s*=""", line):
-            lines[f"{table}.{key[1]}".lstrip(".")] = number
-    around = [where[: edge.start()] for edge in re.finditer(r"[.\[]|$", where)]
-    candidates = [*(f"{where}.{name}".lstrip(".") for name in named), *reversed(around)]
-    return next((lines[name] for name in candidates if name in lines), None)

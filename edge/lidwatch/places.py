@@ -11,6 +11,7 @@ SERVICE_STATE = Path("/var/lib/lidwatch")
 # On the image, /boot/firmware is read-only and each upgrade replaces it. /bootfs is neither.
 BOOT_CONFIG = Path("/bootfs" if Path("/bootfs").is_dir() else "/boot/firmware", "lidwatch.toml")
 MANIFEST = "manifest.json"
+SEAL = "manifest.sha256"  # beside an installed bundle's manifest, which cannot hold its own hash
 
 
 def factory_folder() -> Path:

@@ -10,7 +10,8 @@ from lidwatch.appliance.identity import set_host_name, set_time_zone
 from lidwatch.appliance.machine import PRIVATE, PUBLIC, STATE, Machine, put
 from lidwatch.appliance.ssh_keys import set_ssh_keys
 from lidwatch.appliance.wifi import set_country, set_networks
-from lidwatch.config import NetworkSettings, VehicleSettings, load_config
+from lidwatch.config import NetworkSettings, VehicleSettings
+from lidwatch.config_file import load_config
 from lidwatch.errors import InputError, LidwatchError
 
 # Beside the boot file, for an owner who cannot log in.
@@ -27,12 +28,13 @@ def apply_boot_file(machine: Machine, boot_file: Path, user: str) -> list[str]:
     last_good = machine.root / STATE / "last-good.json"
     problems, steps = [], {}
     try:
-        access = _read(boot_file)
+        config = load_config(boot_file, may_be_empty=False)
     except InputError as error:
         problems.append(f"{error}. The name, keys and networks stay as they were")
         with contextlib.suppress(OSError, msgspec.DecodeError):
             steps = _steps(machine, msgspec.json.decode(last_good.read_bytes(), type=Access), user)
     else:
+        access = Access(config.vehicle, config.network)
         steps = {"last good copy": lambda: put(last_good, msgspec.json.encode(access), PRIVATE)}
         steps |= _steps(machine, access, user)
     for what, step in steps.items():
@@ -42,14 +44,6 @@ def apply_boot_file(machine: Machine, boot_file: Path, user: str) -> list[str]:
             problems.append(f"{what}: {error}")
     _report(boot_file.with_name(REPORT), problems)
     return problems
-
-
-def _read(boot_file: Path) -> Access:
-    config = load_config(boot_file)
-    # This is valid TOML, but it is what a card pulled out too early leaves.
-    if not boot_file.read_text(encoding="utf-8-sig").strip():
-        raise InputError(f"{boot_file}: the file is empty")
-    return Access(config.vehicle, config.network)
 
 
 def _steps(machine: Machine, access: Access, user: str) -> dict[str, Callable[[], None]]:

@@ -106,7 +106,7 @@ def erase_log(path: Path, trip: int | None, form: Form) -> None:
     if sys.stdin.isatty():
         click.confirm(f"Erase {f'trip {trip}' if trip else 'every trip'} from {path}?", abort=True, err=True)
     try:
-        erased = erase(path, trip) if path.parent.is_dir() else 0
+        erased = erase(path, trip)
     except sqlite3.Error as error:
         raise LidwatchError(f"{path}: {error}") from error
     print(json.dumps({"erased": erased}) if form == "json" else f"Trips erased: {erased}.")

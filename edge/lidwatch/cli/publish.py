@@ -70,8 +70,8 @@ def _refuse_if_worse(new: Bundle, old: Bundle, data: Path, config: Config) -> No
     after: Counter[str] = Counter()
     console = Console(stderr=True)
     for clip in track(labelled_clips(data), "Scoring", console=console, disable=not console.is_terminal):
-        before += mistakes(clip, old, config)
-        after += mistakes(clip, new, config)
+        before.update(mistakes(clip, old, config))  # unlike +=, this keeps a count of 0
+        after.update(mistakes(clip, new, config))
     verdicts = compare(before, after)
     print(
         f"{before['closed']} closed and {before['open']} open frames, against version {old.manifest.version}:"

@@ -12,7 +12,7 @@ from rich.console import Console
 from rich.progress import Progress
 
 from lidwatch.arrays import Array
-from lidwatch.bundle import Bundle, write_bundle
+from lidwatch.bundle import Bundle
 from lidwatch.cli.setup import Setup
 from lidwatch.errors import InputError, LidwatchError
 from lidwatch.sources.frame import Sensor
@@ -21,6 +21,7 @@ from lidwatch.vision.observation import SHUT_OPENNESS
 from lidwatch.vision.thermal.clusters import pair_up
 from lidwatch.vision.thermal.vhdr import stretch
 from lidwatch.vision.thermal.words import Dictionary
+from lidwatch.workbench.bundling import write_bundle
 from lidwatch.workbench.measures import Score, share
 from lidwatch.workbench.own_frames import OwnFrame, list_recordings, own_frames
 from lidwatch.workbench.training.augment import Augmenter

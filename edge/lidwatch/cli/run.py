@@ -14,6 +14,8 @@ from lidwatch import __version__
 from lidwatch.cli.live import open_buzzer, screen
 from lidwatch.cli.setup import Setup
 from lidwatch.config import Config
+from lidwatch.config_file import load_config
+from lidwatch.driver.announcer import NOTICE_S
 from lidwatch.driver.duty import Controls
 from lidwatch.driver.status import Mishap
 from lidwatch.errors import InputError, LidwatchError, PinError
@@ -27,6 +29,7 @@ from lidwatch.places import BOOT_CONFIG, config_file, state_folder
 from lidwatch.service import last_good
 from lidwatch.service.keeper import Keeper
 from lidwatch.service.live_status import LiveStatus
+from lidwatch.service.restarts import Restarts
 from lidwatch.service.systemd import Watchdog, is_service, leave_buzzer_note
 from lidwatch.sources.gps import Gps
 from lidwatch.sources.vitals import Vitals
@@ -37,6 +40,7 @@ from lidwatch.updates.shelf import Shelf
 
 LOGGED_SETTINGS = ("closure", "drowsy", "distracted", "blind", "fault")  # what `log --why` quotes
 JOURNAL_EVERY_S = 600
+UNPIN_AFTER_RESTARTS = 4
 
 log = logging.getLogger(__name__)
 
@@ -45,25 +49,30 @@ def run_monitor(options: dict[str, Any], as_json: bool) -> None:
     """Settings that cannot be read, or that nothing can start on, give way to the last good ones."""
     file, state = config_file(options["config"]), state_folder(options["state"])
     if file is None and last_good.recall(state, BOOT_CONFIG):  # it has gone missing
-        options["config"] = file = BOOT_CONFIG
-    run = None
+        file = BOOT_CONFIG
+    options["config"], earlier = file, last_good.recall(state, file)
+    run, restarts = None, Restarts()
     try:
-        run = Run(Setup(**options), as_json)
+        settings = load_config(file, may_be_empty=earlier in (None, Config())) if file else None
+        run = Run(Setup(**options, settings=settings), as_json, restarts)
         run.go()
     except (InputError, PinError) as error:
-        earlier = last_good.recall(state, file)
         fallback = earlier or (Config() if is_service() else None)
         if fallback is None or (run and (run.started or last_good.essence(run.setup.settings) == fallback)):
             raise
         problem = f"{error}; watching on the {'last good' if earlier else 'default'} settings"
-        Run(Setup(**options, settings=fallback), as_json, problem).go()
+        Run(Setup(**options, settings=fallback), as_json, restarts, problem).go()
 
 
 class Run:
-    def __init__(self, setup: Setup, as_json: bool, config_problem: str | None = None) -> None:
+    def __init__(
+        self, setup: Setup, as_json: bool, restarts: Restarts, config_problem: str | None = None
+    ) -> None:
         self.setup, self._as_json, self._config_problem = setup, as_json, config_problem
-        self._config = setup.config
-        self._keeper = Keeper(Shelf(setup.state), setup.pinned_bundle, setup.config, self._tell)
+        self._config, self._restarts = setup.config, restarts
+        # An installed bundle's crashes are counted in its own folder, which a named one may not allow.
+        self._pinned = None if restarts.count >= UNPIN_AFTER_RESTARTS else setup.pinned_bundle
+        self._keeper = Keeper(Shelf(setup.state), self._pinned, setup.config, self._tell)
         self._problems: dict[str, None] = {}  # a set that keeps its order
         self._untold: deque[tuple[Mishap, str]] = deque()
         self._gps = Gps(self._config.gps)
@@ -75,10 +84,14 @@ class Run:
         if setup.bundle_is_given and not is_service():
             setup.bundle.verify()
         with ExitStack() as stack:
+            stack.push(lambda _, error, __: None if _complaint(error) else self._restarts.forget())
+            if self._restarts.looping:
+                self._tell_of_restarts()
             frames = stack.enter_context(setup.frames())
             clock = BootClock(config.vehicle.timezone, self._gps.unix_time)
             vehicle = config.vehicle.name or socket.gethostname()
             self._writer = stack.enter_context(LogWriter(setup.state / LOG_NAME, config.log, vehicle, clock))
+            stack.enter_context(closing(self._keeper))
             self._logbook = Logbook(self._writer.put, self._start_trip, uptime, Vitals())
             stack.push(lambda _, error, __: self._logbook.stop(_complaint(error)))
             if self._config_problem:
@@ -90,7 +103,10 @@ class Run:
                 *([stack.enter_context(closing(Watchdog()))] if is_service() else []),
                 self._note_start,
                 Notices(),
-                *screen(stack, config, config.source.name, self._as_json, _duty, JOURNAL_EVERY_S),
+                *map(
+                    _despite_a_full_disk,
+                    screen(stack, config, config.source.name, self._as_json, _duty, JOURNAL_EVERY_S),
+                ),
             ]
             if config.gps.enabled:
                 stack.enter_context(self._gps)
@@ -111,6 +127,19 @@ class Run:
                 button = DriverButton(controls.button_pin, controls.hold_s)
                 self._button = stack.enter_context(closing(button))
         return outputs
+
+    def _tell_of_restarts(self) -> None:
+        """The sound cannot wait for the frame loop, which may never turn."""
+        without = f"; going on without {self.setup.pinned_bundle}" * (
+            self._pinned != self.setup.pinned_bundle
+        )
+        message = f"the monitor has failed {self._restarts.count} times in a row{without}"
+        log.error("fault: %s", message)
+        self._problems[message] = None
+        if self._restarts.take_turn_to_sound(self._config.fault.repeat_s):
+            with ExitStack() as stack:
+                if buzzer := open_buzzer(stack, self._config.buzzer):
+                    buzzer.play_for("fault", NOTICE_S)
 
     @contextmanager
     def _dispensable(self) -> Iterator[None]:
@@ -147,9 +176,21 @@ class Run:
         problems = [*self._problems.copy(), self._writer.trouble]
         return {
             "bundle": self._keeper.version,
-            "pinned": self.setup.pinned_bundle is not None,
+            "pinned": self._pinned is not None,
             "problems": [problem for problem in problems if problem],
         }
+
+
+def _despite_a_full_disk(output: Output) -> Output:
+    def show(report: Report) -> None:
+        try:
+            output(report)
+        except BrokenPipeError:  # the reader has had enough
+            raise
+        except OSError:
+            pass
+
+    return show
 
 
 def _duty(report: Report) -> str:

@@ -11,7 +11,8 @@ from typing import Any
 from msgspec.structs import replace
 
 from lidwatch.bundle import Bundle
-from lidwatch.config import LIVE_SOURCES, Config, load_config
+from lidwatch.config import LIVE_SOURCES, Config
+from lidwatch.config_file import load_config
 from lidwatch.disguise import refusing_disguise
 from lidwatch.errors import InputError, UpdateError
 from lidwatch.places import config_file, state_folder

@@ -12,7 +12,7 @@ import click
 
 from lidwatch import __version__
 from lidwatch.driver.status import plain
-from lidwatch.errors import InputError, printable
+from lidwatch.errors import InputError, LidwatchError, printable
 from lidwatch.service.status_socket import ask
 from lidwatch.sources.vitals import Vitals
 from lidwatch.triplog.reader import Logged, reading
@@ -22,6 +22,7 @@ from lidwatch.updates.shelf import Shelf, version_in
 
 HUNG_S = 3.0  # the loop turns every 0.4 s, with a sensor or without
 WATCH_EVERY_S = 1.0
+SHUT_OUT = "not readable; join its group, and log in again"
 LEARNING = {"eyes": "this driver's open eyes", "road": "where the road ahead is"}
 LIVE_FIELDS = ("advice", "sensor", "fps", "state", "perclos", "alert", "cause", "learning")
 
@@ -47,6 +48,8 @@ def _gather(state: Path, config: Path | None) -> tuple[dict[str, Any], dict[str,
         live = ask(state) or {"why": "not_running"}
     except TimeoutError:
         live = {"why": "hung"}
+    except PermissionError:
+        raise LidwatchError(f"{state}: {SHUT_OUT}") from None
     if live.get("silent_s", 0) > HUNG_S and live["why"] != "starting":
         live = {"why": "hung", "bundle": live["bundle"], "pinned": True, "problems": live["problems"]}
     running = live["why"] not in ("not_running", "hung", "starting")
@@ -62,7 +65,7 @@ def _gather(state: Path, config: Path | None) -> tuple[dict[str, Any], dict[str,
             if live["why"] == "not_running" and start:
                 live["advice"] = _how_it_stopped(stop if stop and stop.id > start.id else None)
     except PermissionError:
-        problems.append(f"{state}: not readable; join its group, and log in again")
+        problems.append(f"{state}: {SHUT_OUT}")
     except (InputError, OSError) as error:
         problems.append(str(error))
     pinned = _check_config(config, problems)
@@ -91,7 +94,7 @@ def _check_config(file: Path | None, problems: list[str]) -> int | None:
     """The file may have been edited since the start. Returns the version of a bundle that it names."""
     if file is None:
         return None
-    from lidwatch.config import load_config
+    from lidwatch.config_file import load_config
 
     try:
         named = load_config(file).vision.bundle

@@ -6,8 +6,9 @@ import sqlite3
 from collections.abc import Callable
 from pathlib import Path
 
-from lidwatch.config import Config, load_config
-from lidwatch.errors import LidwatchError, UpdateError, in_one_line, printable
+from lidwatch.config import Config
+from lidwatch.config_file import load_config
+from lidwatch.errors import InputError, LidwatchError, UpdateError, in_one_line, printable
 from lidwatch.places import make_state
 from lidwatch.triplog.clock import BootClock, uptime
 from lidwatch.triplog.records import Event
@@ -22,7 +23,13 @@ log = logging.getLogger(__name__)
 def run_update(
     state: Path, file: Path | None, url: str | None, root: Path | None, rollback: bool, as_json: bool
 ) -> None:
-    config, shelf = load_config(file) if file else Config(), Shelf(state)
+    config, shelf = Config(), Shelf(state)
+    try:
+        config = load_config(file) if file else config
+    except InputError as error:
+        if not rollback:  # which needs no setting
+            _record(Outcome("failed", str(error)), state, config, as_json)
+            raise
     if file:
         configured = config.update
         root = root or (file.parent / configured.root if configured.root else None)
@@ -66,6 +73,7 @@ def _record(outcome: Outcome, state: Path, config: Config, as_json: bool) -> Non
     _print(outcome, bundle, as_json)
     detail = {"message": outcome.message, "bundle": bundle}
     try:
+        make_state(state)
         event = Event(uptime(), "update", cause=outcome.result, detail=detail)
         put_event(state / LOG_NAME, BootClock(config.vehicle.timezone)(), event)
     except (OSError, sqlite3.Error) as error:

@@ -87,7 +87,8 @@ def init(repo: Path, keys: Path, days: float) -> None:
 def add(repo: Path, bundle: Path, keys: Path, days: float, data: Path | None, config: Path | None) -> None:
     """Check a bundle, give it the next version, and sign it."""
     from lidwatch.cli import publish
-    from lidwatch.config import Config, load_config
+    from lidwatch.config import Config
+    from lidwatch.config_file import load_config
 
     publish.add(
         repository := _load(repo, keys), bundle, data, load_config(config) if config else Config(), days

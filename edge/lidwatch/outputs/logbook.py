@@ -12,6 +12,7 @@ from lidwatch.triplog.records import (
     TRACE_AFTER_S,
     TRACE_BEFORE_S,
     TRIP_GAP_S,
+    Entry,
     Event,
     FrameNumbers,
     Kind,
@@ -19,7 +20,6 @@ from lidwatch.triplog.records import (
     Sample,
     Trace,
 )
-from lidwatch.triplog.writer import Entry
 
 SAMPLE_S = 5.0
 SUPPLY_EVERY_S = 1.0

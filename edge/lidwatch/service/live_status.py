@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from lidwatch.monitor import Report
-from lidwatch.service.status_socket import AVAILABLE, address
+from lidwatch.service.status_socket import AVAILABLE, REFUSAL, address, may_ask
 
 RATE_OVER_S = 3.0
 
@@ -70,7 +70,8 @@ class LiveStatus:
             while True:
                 connection, _ = listener.accept()
                 with connection, suppress(OSError):
-                    connection.sendall(json.dumps(self._snapshot()).encode())
+                    allowed = may_ask(connection, self._state)
+                    connection.sendall(json.dumps(self._snapshot()).encode() if allowed else REFUSAL)
 
     def _snapshot(self) -> dict[str, Any]:
         (at, report), now = self._latest, time.monotonic()

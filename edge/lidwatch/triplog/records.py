@@ -51,3 +51,10 @@ class Trace(NamedTuple):
 
 
 Record = Event | Sample | Trace
+
+
+class Entry(NamedTuple):
+    trip: float  # its start
+    now: float
+    record: Record
+    urgent: bool

@@ -6,6 +6,7 @@ from contextlib import closing
 from pathlib import Path
 
 from lidwatch.config import LogSettings
+from lidwatch.triplog.clock import uptime
 from lidwatch.triplog.schema import WAL_PAGES, is_unusable, open_to_write
 
 SIDE_FILES = ("-wal", "-shm")
@@ -32,10 +33,16 @@ def prune_once(database: sqlite3.Connection, limits: LogSettings, now: float | N
 
 
 def _last_expired(database: sqlite3.Connection, limits: LogSettings, now: float | None) -> int:
-    """Only two certain times give an age. Every trip before one that is too old is too old as well."""
+    """Only two certain times give an age. A GPS can be sure of a wrong date, so neither may stand alone."""
     [(trip,)] = database.execute(
-        "SELECT max(trips.id) FROM trips JOIN boots ON boots.id = boot WHERE certain AND epoch + ended < ?",
-        [now and now - limits.max_days * DAY_S],
+        """WITH dated AS (
+            SELECT trips.id, boot, epoch + ended AS at FROM trips JOIN boots ON boots.id = boot WHERE certain
+        ),
+        earlier AS (SELECT at FROM dated WHERE boot < (SELECT max(id) FROM boots) ORDER BY id DESC LIMIT 1),
+        oldest_kept AS (SELECT min(:now, coalesce((SELECT at FROM earlier) + :uptime, :now)) - :age AS at)
+        SELECT max(id) FROM dated
+        WHERE id < (SELECT min(id) FROM dated WHERE at >= (SELECT at FROM oldest_kept))""",
+        {"now": now, "uptime": uptime(), "age": limits.max_days * DAY_S},
     )
     return int(trip or 0)
 
@@ -72,13 +79,7 @@ def set_aside(path: Path) -> Path:
 def erase(path: Path, trip: int | None) -> int:
     """Erases one trip, or everything with the logs that were set aside. Returns the number of trips."""
     try:
-        with closing(open_to_write(path)) as database:
-            database.execute("PRAGMA secure_delete = ON")
-            with database:
-                erased = database.execute("DELETE FROM trips WHERE id = coalesce(?, id)", [trip]).rowcount
-                if trip is None:
-                    database.execute("DELETE FROM boots")
-            database.executescript("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")
+        erased = _delete_for_good(path, trip) if path.exists() else 0
     except sqlite3.DatabaseError as error:
         if trip is not None or not is_unusable(error):
             raise
@@ -87,4 +88,15 @@ def erase(path: Path, trip: int | None) -> int:
     if trip is None:
         for aside in path.parent.glob(f"{path.stem}.aside-*"):
             aside.unlink()
+    return erased
+
+
+def _delete_for_good(path: Path, trip: int | None) -> int:
+    with closing(open_to_write(path)) as database:
+        database.execute("PRAGMA secure_delete = ON")
+        with database:
+            erased = database.execute("DELETE FROM trips WHERE id = coalesce(?, id)", [trip]).rowcount
+            if trip is None:
+                database.execute("DELETE FROM boots")
+        database.executescript("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")
     return erased

@@ -32,6 +32,12 @@ def trip_under_way(database: sqlite3.Connection, boot: int, at: float) -> tuple[
     return found
 
 
+def has_trip(database: sqlite3.Connection, boot: int, started: float) -> bool:
+    return bool(
+        database.execute("SELECT 1 FROM trips WHERE boot = ? AND started = ?", [boot, started]).fetchone()
+    )
+
+
 def put_trip(database: sqlite3.Connection, boot: int, started: float, ended: float, vehicle: str) -> int:
     # An upsert would use up a trip number each time.
     known = database.execute(

@@ -10,15 +10,16 @@ from collections.abc import Callable
 from contextlib import closing
 from itertools import groupby, islice
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Self
 
 from lidwatch.config import LogSettings
 from lidwatch.places import make_state
 from lidwatch.triplog.clock import Boot, uptime
-from lidwatch.triplog.records import Event, Record
+from lidwatch.triplog.records import Entry, Event
 from lidwatch.triplog.retention import prune_once, set_aside
 from lidwatch.triplog.schema import Unusable, is_unusable, open_to_write
-from lidwatch.triplog.store import put_boot, put_records, put_trip, trip_under_way
+from lidwatch.triplog.store import put_boot, put_records, trip_under_way
+from lidwatch.triplog.trip_rows import TripRow, put_entries
 
 BATCH_S = 30.0  # what is not urgent waits this long, to spare the SD card
 RETRY_S = 5.0
@@ -29,20 +30,13 @@ MOST_WAITING = {"Event": 5000, "Sample": 5000, "Trace": 100}  # in memory, while
 log = logging.getLogger(__name__)
 
 
-class Entry(NamedTuple):
-    trip: float  # its start
-    now: float
-    record: Record
-    urgent: bool
-
-
 class LogWriter:
     def __init__(self, path: Path, limits: LogSettings, vehicle: str, clock: Callable[[], Boot]) -> None:
         self._path, self._limits, self._vehicle, self._clock = path, limits, vehicle, clock
         self._queue: queue.SimpleQueue[Entry | None] = queue.SimpleQueue()
         self._waiting: dict[tuple[object, ...], Entry] = {}
         self._database: sqlite3.Connection | None = None
-        self._continued: dict[float, float] = {}
+        self._row: TripRow | None = None
         self._checked, self._set_aside = False, 0
         self._thread = threading.Thread(target=self._keep_writing, name="log", daemon=True)
         self.trouble: str | None = None
@@ -104,16 +98,12 @@ class LogWriter:
         return True
 
     def _write(self) -> None:
-        database, clock = self._open(), self._clock()
+        database, clock, row = self._open(), self._clock(), self._row
         with database:
             boot = put_boot(database, clock)
-            for started, group in groupby(self._waiting.values(), key=lambda entry: entry.trip):
-                entries = list(group)
-                if not self._continued:  # a restart of the service goes on with the trip that it left
-                    _, self._continued[started] = trip_under_way(database, boot, started) or (None, started)
-                ended = max(entry.now for entry in entries)
-                trip = put_trip(database, boot, self._continued.get(started, started), ended, self._vehicle)
-                put_records(database, boot, trip, (entry.record for entry in entries))
+            for _, entries in groupby(self._waiting.values(), key=lambda entry: entry.trip):
+                row = put_entries(database, boot, self._vehicle, row, list(entries))
+        self._row = row
         self._waiting.clear()
         now = clock.epoch + uptime() if clock.certain else None
         while prune_once(database, self._limits, now) and self._queue.empty():

@@ -1,10 +1,11 @@
 """Where a repository's files come from, and how long they may take."""
 
+import re
 import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from urllib.parse import urlsplit, urlunsplit
+from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
 from tuf.api.exceptions import DownloadHTTPError
@@ -30,17 +31,23 @@ class FolderFetcher(FetcherInterface):
 
 def fetcher_for(url: str) -> tuple[str, FetcherInterface]:
     """Returns the repository's address with it."""
-    parts = urlsplit(url)
+    # A mistyped address may hold a password anywhere before its @, or a token after its ?.
+    shown = re.split("[?#]", url.rpartition("@")[2])[0] if ":" in url else url
+    try:
+        parts = urlsplit(url)
+    except ValueError:
+        raise InputError(f"{shown}: not a valid address") from None
     if parts.scheme in ("http", "https"):
-        if parts.username or parts.query or parts.fragment:
-            plain = urlunsplit((parts.scheme, parts.netloc.rpartition("@")[2], parts.path, "", ""))
-            raise InputError(f"{plain}: the address cannot carry a password, a ? or a #")
+        if re.search("[@?#]", url) or not parts.hostname:
+            raise InputError(
+                f"{shown}: the address needs a host, and cannot carry a password, or an @, ? or #"
+            )
         return url.rstrip("/"), Urllib3Fetcher(SILENCE_S, CHUNK)
     if parts.scheme != "file" and "://" in url:
-        raise InputError(f"{url}: updates come from an http or https address, or a folder")
+        raise InputError(f"{shown}: updates come from an http or https address, or a folder")
     folder = Path(url2pathname(parts.path) if parts.scheme == "file" else url)
     if not folder.is_dir():
-        raise UpdateError(f"{folder}: no such folder; a web address starts with https://")
+        raise UpdateError(f"{shown}: no such folder; a web address starts with https://")
     return folder.resolve().as_uri(), FolderFetcher()
 
 

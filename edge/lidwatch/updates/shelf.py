@@ -4,6 +4,7 @@ Installing is one rename and rejecting is one new file, so the monitor and an up
 and a power cut leaves the old bundle or the new one.
 """
 
+import hashlib
 import json
 import re
 from contextlib import suppress
@@ -11,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lidwatch.durable import rename_durably, sync, write_durably
-from lidwatch.places import MANIFEST, factory_folder
+from lidwatch.places import MANIFEST, SEAL, factory_folder
 
 KEPT = 3
 NAME = re.compile(r"(\d+)-(\w+)-v(\d+)-(\w+)-r(\d+)(\.rejected)?")
@@ -56,6 +57,7 @@ class Shelf:
         write_durably(installed.rejection, reason.encode("ascii", "backslashreplace"))
 
     def install(self, staged: Path, release: Release, root_version: int) -> None:
+        (staged / SEAL).write_text(hashlib.sha256((staged / MANIFEST).read_bytes()).hexdigest())
         for part in (*staged.iterdir(), staged):
             sync(part)
         folders, rejected = self._listing()
@@ -64,10 +66,10 @@ class Shelf:
         rename_durably(staged, self.folder / f"{order:04}-{repository}-v{version}-{digest}-r{root_version}")
         sync(self.folder.parent)
 
-    def move_out_spares(self, bin: Path) -> None:
-        """A folder leaves the shelf whole, so that no part of one is ever taken for a bundle."""
+    def keep_only(self, repository: str, bin: Path) -> None:
+        """That repository's last bundles. A folder leaves whole, so that no part is ever taken for one."""
         folders, _ = self._listing()
-        kept = self.usable()[:KEPT]
+        kept = [one for one in self.usable() if one.release.repository == repository][:KEPT]
         for one in folders:
             if one not in kept:
                 one.folder.rename(bin / one.folder.name)

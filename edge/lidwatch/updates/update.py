@@ -28,28 +28,40 @@ class Outcome(NamedTuple):
 def update(shelf: Shelf, url: str, root: Path, config: Config) -> Outcome:
     with _working_on(shelf) as scratch:
         repository = Repository(url, root, shelf.folder, scratch)
-        with deadline(config.update.deadline_s):
-            offers = repository.refresh()
-            withdrawn = _drop_withdrawn(shelf, repository, offers)
-            offer = newest(offers)
-            reason = _reason_to_stay(shelf, repository, offer) if offer else "the repository offers no bundle"
-            if reason:
-                if withdrawn:
-                    return Outcome("withdrawn", f"{withdrawn}; back on version {shelf.active_version()}")
-                return Outcome("up_to_date", reason)
-            assert offer
-            with _refusing(offer, withdrawn):
-                if offer.facts.format != FORMAT:
-                    raise UpdateError(f"it has format {offer.facts.format}, and needs a newer lidwatch")
-                archive = repository.download(offer)
+        outcome = _follow(repository, shelf, scratch, config)
+        active = shelf.usable()[:1]
+        # Only now, so that a failure changes nothing. An earlier root may have been given up as stolen.
+        with suppress(OSError):  # tidying up may fail, but the update has not
+            shelf.keep_only(repository.name, scratch)
+        if shelf.usable()[:1] != active:
+            left = f"left version {active[0].release.version}, which another root vouched for"
+            return Outcome("withdrawn", f"{left}; back on version {shelf.active_version()}")
+        return outcome
+
+
+def _follow(repository: Repository, shelf: Shelf, scratch: Path, config: Config) -> Outcome:
+    with deadline(config.update.deadline_s):
+        offers = repository.refresh()
+        withdrawn = _drop_withdrawn(shelf, repository, offers)
+        offer = newest(offers)
+        reason = _reason_to_stay(shelf, repository, offer) if offer else "the repository offers no bundle"
+        if reason:
+            if withdrawn:
+                return Outcome("withdrawn", f"{withdrawn}; back on version {shelf.active_version()}")
+            return Outcome("up_to_date", reason)
+        assert offer
         with _refusing(offer, withdrawn):
-            unpack(archive, staged := scratch / "bundle")
-            if (inside := Bundle(staged).manifest.version) != offer.facts.version:
-                raise UpdateError(f"its archive holds version {inside}")
-            try_bundle(staged, frame_rates(config))
-        shelf.install(staged, repository.release(offer), repository.root_version)
-        installed = f"installed version {offer.facts.version}, for the next trip"
-        return Outcome("installed", "; ".join(filter(None, (withdrawn, installed))))
+            if offer.facts.format != FORMAT:
+                raise UpdateError(f"it has format {offer.facts.format}, and needs a newer lidwatch")
+            archive = repository.download(offer)
+    with _refusing(offer, withdrawn):
+        unpack(archive, staged := scratch / "bundle")
+        if (inside := Bundle(staged).manifest.version) != offer.facts.version:
+            raise UpdateError(f"its archive holds version {inside}")
+        try_bundle(staged, frame_rates(config))
+    shelf.install(staged, repository.release(offer), repository.root_version)
+    installed = f"installed version {offer.facts.version}, for the next trip"
+    return Outcome("installed", "; ".join(filter(None, (withdrawn, installed))))
 
 
 def roll_back(shelf: Shelf) -> Outcome:
@@ -112,8 +124,6 @@ def _working_on(shelf: Shelf) -> Iterator[Path]:
         scratch.mkdir()
         try:
             yield scratch
-            with suppress(OSError):  # tidying up may fail, but the update has not
-                shelf.move_out_spares(scratch)
         finally:
             shutil.rmtree(scratch, ignore_errors=True)
     finally:

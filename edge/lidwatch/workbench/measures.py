@@ -13,6 +13,7 @@ from lidwatch.monitor import Report, reports
 from lidwatch.workbench.corpus import Clip, Label
 
 THERMAL_HIT_PX = 5
+LATEST_ALARM_S = 2.0
 
 
 class Score(NamedTuple):
@@ -37,6 +38,11 @@ class Replay:
 
     def first_sleep_alert(self) -> float | None:
         return next((report.t for report in self.reports if report.status.alert in SLEEP_ALERTS), None)
+
+    def woken_in_time(self) -> bool:
+        """For a clip with a long closure or a head drop."""
+        start_s, alert_s = self.clip.start_s, self.first_sleep_alert()
+        return start_s is not None and alert_s is not None and 0 < alert_s - start_s <= LATEST_ALARM_S
 
 
 def replay(clip: Clip, bundle: Bundle, config: Config | None = None) -> Replay:

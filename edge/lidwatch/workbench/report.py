@@ -1,7 +1,8 @@
 """One self-contained HTML page about one vehicle's trips, or a fleet's."""
 
+import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
@@ -18,6 +19,7 @@ COUNTED = (*reversed(SLEEP_ALERTS), "drowsy", "distracted", "fault")
 BY_HOUR = ("sleep", "drowsy", "distracted")
 TIMELINE_PARTS = 120
 FULL_PERCLOS = 0.3
+ROUNDING_S = 0.01
 SAMPLE_S = 6  # a part shorter than this might hold no sample
 
 
@@ -52,10 +54,8 @@ def read_vehicle(path: Path, since: float | None) -> Vehicle:
             parts = max(min(TIMELINE_PARTS, int(trip.length / SAMPLE_S)), 1)
             timelines.append(_timeline(trip, list(log.events(trip.id)), log.perclos_peaks(trip, parts)))
     by_hour: list[Counter[tuple[str, bool]]] = [Counter() for _ in range(24)]
-    for mark in (mark for timeline in timelines for mark in timeline.marks):
-        # A sleep always starts as a microsleep, so its later stages are not counted again.
-        if mark.look in BY_HOUR and mark.event.alert not in ("sleep", "unresponsive"):
-            by_hour[mark.event.when.local.hour][mark.look, mark.event.when.certain] += 1
+    for mark in (mark for timeline in timelines for mark in _onsets(timeline.marks)):
+        by_hour[mark.event.when.local.hour][mark.look, mark.event.when.certain] += 1
     each = [timeline.totals for timeline in timelines]
     whole = Totals(
         sum((one.alerts for one in each), Counter()),
@@ -63,6 +63,17 @@ def read_vehicle(path: Path, since: float | None) -> Vehicle:
         sum(one.paused_s for one in each),
     )
     return Vehicle(name, timelines, sum(timeline.trip.length for timeline in timelines), whole, by_hour)
+
+
+def _onsets(marks: Sequence[Mark]) -> Iterator[Mark]:
+    """A sleep's later stages, each of which begins as the last one ends, are not counted again."""
+    asleep_until = -math.inf
+    for mark in marks:
+        begins = mark.event.into_trip or 0
+        if mark.look in BY_HOUR and (mark.look != "sleep" or begins > asleep_until):
+            yield mark
+        if mark.look == "sleep":
+            asleep_until = begins + (mark.event.length or 0) + ROUNDING_S
 
 
 def _timeline(trip: Trip, events: Sequence[Logged], peaks: Sequence[float | None]) -> Timeline:

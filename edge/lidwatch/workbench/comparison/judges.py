@@ -106,11 +106,7 @@ def pipeline_table(corpus: Corpus, bundle: Bundle) -> Table:
             [one for one in replayed if one.clip.name.startswith(name)] for name in ("zju", "cabin")
         )
         alarms = measures.false_alarms(replayed)
-        caught = share(
-            (alert_s := one.first_sleep_alert()) is not None and 0 < alert_s - one.clip.start_s <= 2
-            for one in replayed
-            if one.clip.start_s is not None
-        )
+        caught = share(one.woken_in_time() for one in replayed if one.clip.start_s is not None)
         scores = [
             measures.closed_f1(zju),
             measures.on_the_driver(cabin),

@@ -10,9 +10,8 @@ from lidwatch.errors import InputError
 from lidwatch.monitor import reports
 from lidwatch.sources.npz import asked_states, read_npz
 from lidwatch.workbench.corpus import Clip, Corpus
-from lidwatch.workbench.measures import Replay, false_alarms, replay
+from lidwatch.workbench.measures import false_alarms, replay
 
-LATEST_ALARM_S = 2.0
 SLACK = 0.002  # of the labelled frames, for the few that any retraining tips either way
 
 
@@ -36,7 +35,7 @@ def mistakes(clip: Clip | Path, bundle: Bundle, config: Config) -> Counter[str]:
         replayed = replay(clip, bundle)
         pairs = ((label.state, report.status.state) for report, label in replayed.labelled())
         counts["false alarms"] = int(false_alarms([replayed]).value)
-        counts["sleeps missed"] = _sleeps_missed(replayed)
+        counts["sleeps missed"] = int(clip.start_s is not None and not replayed.woken_in_time())
     for truth, state in pairs:
         if truth in ("open", "closed"):
             counts[truth] += 1
@@ -44,15 +43,13 @@ def mistakes(clip: Clip | Path, bundle: Bundle, config: Config) -> Counter[str]:
     return counts
 
 
-def _sleeps_missed(replayed: Replay) -> int:
-    start_s, alarm = replayed.clip.start_s, replayed.first_sleep_alert()
-    if replayed.clip.expect not in ("closure", "head_drop") or start_s is None:
-        return 0
-    return alarm is None or alarm > start_s + LATEST_ALARM_S
-
-
 def compare(old: Counter[str], new: Counter[str]) -> dict[str, tuple[int, int, bool]]:
     """Each kind of mistake: the old count, the new, and whether that is worse."""
     allowed = {f"{state} frames wrong": SLACK * old[state] for state in ("closed", "open")}
     allowed |= dict.fromkeys(("sleeps missed", "false alarms"), 0)
-    return {kind: (old[kind], new[kind], new[kind] > old[kind] + slack) for kind, slack in allowed.items()}
+    # Guided clips are scored by the frame alone.
+    return {
+        kind: (old[kind], new[kind], new[kind] > old[kind] + slack)
+        for kind, slack in allowed.items()
+        if kind in old
+    }

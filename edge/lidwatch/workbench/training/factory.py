@@ -11,8 +11,9 @@ from statistics import fmean
 import cv2
 import torch
 
-from lidwatch.bundle import FORMAT, Bundle, Manifest, OperatingPoints, write_bundle
+from lidwatch.bundle import FORMAT, Bundle, Manifest, OperatingPoints
 from lidwatch.vision.thermal.vhdr import vhdr_table
+from lidwatch.workbench.bundling import write_bundle
 from lidwatch.workbench.corpus import Corpus
 from lidwatch.workbench.training.augment import Augmenter
 from lidwatch.workbench.training.detector_lesson import DetectorLesson
