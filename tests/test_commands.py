@@ -13,6 +13,7 @@ import numpy as np
 import pytest
 
 from helpers import EYES, command, drawn, drawn_clip, json_lines, lidwatch, near, runs, save_npz
+from lidwatch.library_noise import overhear
 
 FIELDS = ["file", "frame", "t", "eyes", "state", "closure", "perclos", "yawning", "alert", "cause", "ms"]
 
@@ -134,6 +135,11 @@ def test_shell_completion(typed, offered):
 def test_the_quick_commands_load_no_large_library(words):
     loaded = lidwatch(words, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}).stderr
     assert ("click" in loaded, re.findall(r"numpy|cv2|rich|jinja2|tuf|gpiozero", loaded)) == (True, [])
+
+
+def test_a_python_without_memfd_runs_quietly(monkeypatch, capfd):
+    monkeypatch.delattr(os, "memfd_create", raising=False)
+    assert (overhear(lambda: os.write(2, b"noise")), capfd.readouterr().err) == ((5, "noise"), "")
 
 
 def test_a_closed_pipe_ends_quietly():

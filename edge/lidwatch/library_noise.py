@@ -1,7 +1,6 @@
 """C libraries write straight to standard error, and have no switch for that."""
 
 import os
-import sys
 import tempfile
 from collections.abc import Callable
 from typing import IO, TypeVar
@@ -24,6 +23,7 @@ def overhear(call: Callable[[], Result]) -> tuple[Result, str]:
 
 
 def _scratch_file() -> IO[bytes]:
-    if sys.platform == "linux":  # the monitor must start on a full or read-only card
+    # The monitor must start on a full or read-only card. Off Linux, and in conda's Python, there is no memfd.
+    if hasattr(os, "memfd_create"):
         return os.fdopen(os.memfd_create("stderr"), "r+b", buffering=0)
     return tempfile.TemporaryFile(buffering=0)

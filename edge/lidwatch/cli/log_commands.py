@@ -128,7 +128,7 @@ def _at_most_one(options: Mapping[str, object]) -> None:
 def report(
     logs: tuple[Path, ...], out: Path | None, since: float | None, config: Path | None, state: Path | None
 ) -> None:
-    """Make one HTML page of this vehicle's trips, or of the logs or state folders given."""
+    """Make one HTML page of the trips. Logs or state folders may be given, one for each vehicle."""
     from lidwatch.cli.report import write_report
     from lidwatch.triplog.schema import LOG_NAME
 

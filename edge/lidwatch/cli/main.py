@@ -98,7 +98,7 @@ def locate(images: tuple[str, ...], as_json: bool, **options: Any) -> None:
 @source_option
 @common_options
 def aim(**options: Any) -> None:
-    """Show the live picture with advice, then test it on your shut eyes. Only while parked."""
+    """Aim the sensor, and test it on your shut eyes. Only while parked."""
     from lidwatch.cli.guided import run_aim
     from lidwatch.cli.setup import Setup
 

@@ -34,7 +34,7 @@ _PLACES = (
 _COMMON = (
     *_PLACES,
     click.option(
-        "--bundle", type=click.Path(path_type=Path), metavar="DIR", help="Models other than the factory's."
+        "--bundle", type=click.Path(path_type=Path), metavar="DIR", help="Models other than the active ones."
     ),
     click.option("--sensor", type=click.Choice(["thermal", "camera"]), help="For a file that cannot tell."),
     click.option(
