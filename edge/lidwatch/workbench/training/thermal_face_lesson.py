@@ -2,6 +2,7 @@
 
 import cmath
 import math
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -45,12 +46,7 @@ class ThermalFaceLesson:
         self._clutter = [unit_heat(room) for room in corpus.stills("backgrounds").values()]
         self._clutter += [self._bare_scene() for _ in range(300)]
         self._yawning = [face for clip in data.agh for face in clip if face.yawn]
-        self._turned = [
-            (face := data.any_face(drawn_share=0.15)).turned(
-                random.gauss(-face.yaw / 2, 16), random.uniform(-50, 20)
-            )
-            for _ in range(TURNED_FACES)
-        ]
+        self._turned = [self._turn(data.any_face(drawn_share=0.15)) for _ in range(TURNED_FACES)]
         self._negatives = HardNegatives(random, self._non_face)
 
     def sample(self) -> tuple[Array, Array]:
@@ -65,6 +61,13 @@ class ThermalFaceLesson:
         if random.chance(0.1):
             view = warm_the_cabin(random, view)
         return face_view(rewarm(random, self._dress(view))), target
+
+    def _turn(self, face: ThermalFace) -> ThermalFace:
+        """Glasses go on first, so that they turn with the head."""
+        random = self._random
+        if not face.glasses and random.chance(0.25):
+            face = replace(face, heat=put_on_glasses(random, face.heat, face.eyes, face.size), glasses=True)
+        return face.turned(random.gauss(-face.yaw / 2, 20), random.uniform(-50, 20))
 
     def _show(self, face: ThermalFace) -> tuple[Array, Array]:
         random = self._random
@@ -81,6 +84,8 @@ class ThermalFaceLesson:
             view, yawn = self._drop_jaw(view, spots), True
         view, moved = self._reshape(view, spots)
         eyes += moved / FACE_WINDOW.pixels_per_axis
+        # Most faces have no measured yaw. Teaching them as 0 would shrink every new person's.
+        yaw = yaw or math.nan
         pose = [math.log(face.size / place.size), yaw / DEGREES_PER_UNIT, face.pitch / DEGREES_PER_UNIT]
         return view, np.concatenate([[1], (eyes - MEAN_EYES).view(np.float64), pose, [yawn]])
 
