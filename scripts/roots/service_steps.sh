@@ -50,6 +50,7 @@ buzzer_is_silenced_after() {
 
 restarts_after_each_of_seven_kills() {
     for _ in {1..7}; do buzzer_is_silenced_after KILL; done
+    within 20 journal_has "has failed 7 times in a row"
 }
 
 watchdog_restarts_a_hung_monitor() {
