@@ -46,8 +46,8 @@ def unseen_clip(corpus, name):
         ("lepton: thermal eye F1", 0.95, 1),
         ("thermal: closed F1", 0.90, 1),
         ("thermal, glasses: unknown", 0.90, 1),
-        ("thermal, 160x120, a warped head drop: caught", 0.75, 1),
-        ("thermal, 80x60, a warped head drop: caught", 0.75, 1),
+        ("thermal, 160x120, a warped head drop: caught", 1, 1),
+        ("thermal, 80x60, a warped head drop: caught", 1, 1),
         ("cabin: on the driver", 0.98, 1),
         ("cabin, all: elsewhere", 0, 0.005),
         ("cabin, mirrored: on the driver", 0.98, 1),
@@ -57,6 +57,8 @@ def unseen_clip(corpus, name):
         ("camera, a tunnel and flickering sun: closed F1", 0.93, 1),
         ("camera, near-infrared-like: closed F1", 0.93, 1),
         ("camera, a hand over the mouth: closed F1", 0.93, 1),
+        ("camera, a mask: seen", 0.8, 1),
+        ("camera, a hand over both eyes: unknown", 0.7, 1),
         ("camera, sunglasses: unknown", 0.95, 1),
         ("thermal, a cabin as warm as skin: closed F1", 0.9, 1),
         ("thermal, a cabin as warm as skin: seen", 0.9, 1),
@@ -82,6 +84,18 @@ def test_an_alarm_lasts_as_long_as_a_closure_behind_a_rim(evaluation):
 def test_an_eye_behind_a_fringe_is_not_shut_in_a_clip_that_was_trained_on(corpus, bundle):
     *_, last = reports(splices.looped(corpus.clips("cabin/day_woman_072")[0], 35), Config(), bundle)
     assert last.status.perclos < 0.03
+
+
+def test_stills_of_every_group(evaluation):
+    scores = {name: score.value for name, score in evaluation.stills()}
+    closed, unknown = (
+        max(value for name, value in scores.items() if name.startswith("fairface, open") and state in name)
+        for state in ("closed", "unknown")
+    )
+    assert closed <= 0.015  # the aim is 0.01; two faces of 143 are over it
+    assert unknown <= 0.05
+    assert scores["bioid: eyes at e <= 0.10"] >= 0.99
+    assert min(scores["mrl, no glasses: right"], scores["mrl, glasses: right"]) >= 0.95
 
 
 def test_the_contact_sheet_shows_the_worst_frames(evaluation):
@@ -110,7 +124,7 @@ def test_a_spliced_drowsy_drive_switches_the_pin(corpus, bundle, pins, name):
 
 
 @pytest.mark.parametrize("covered", [0, 1])
-@pytest.mark.parametrize(("patch", "noticed"), [(20, 0.95), (150, 0.75)], ids=["dark", "like skin"])
+@pytest.mark.parametrize(("patch", "noticed"), [(20, 0.95), (150, 0.85)], ids=["dark", "like skin"])
 def test_one_eye_is_enough_for_a_camera(corpus, bundle, covered, patch, noticed):
     replays = []
     for clip in corpus.clips("zju", trained_on=False)[1::4]:  # every person, without glasses

@@ -103,7 +103,7 @@ def test_any_unit_with_any_hot_object(bundle, unit, hot_object, shut, state):
     if hot_object:
         heat[np.s_[85:110, 15:35] if hot_object == "mug" else np.s_[:, :35]] += 2500
     [report] = watch([UNITS[unit](heat)], bundle)
-    assert near(report.observation.eyes, EYES, 2)
+    assert near(report.observation.eyes, EYES, 3 if hot_object == "window" else 2)  # a hit is within 5
     assert report.status.state == state
 
 

@@ -13,9 +13,9 @@ from lidwatch.sources.frame import Sensor
 from lidwatch.vision.camera.detector import FaceDetector
 from lidwatch.vision.camera.landmarks import Landmarker, LastPlaceTracker
 from lidwatch.vision.camera.legibility import is_legible
-from lidwatch.vision.eyes import CAMERA_EYE_WINDOW, THERMAL_EYE_WINDOW, EyeJudge
+from lidwatch.vision.eyes import CAMERA_EYE_WINDOW, THERMAL_EYE_WINDOW, EyeJudge, camera_eye_view
 from lidwatch.vision.fitting import FittedTracker, Fitter
-from lidwatch.vision.geometry import Place, Window, standardise
+from lidwatch.vision.geometry import Place, Window
 from lidwatch.vision.parts import Face, Finder, Judge, Tracker
 from lidwatch.vision.pipeline import Parts
 from lidwatch.vision.thermal.face import FaceCheck
@@ -26,7 +26,7 @@ from lidwatch.vision.thermal.words import Dictionary, WordFinder
 
 DARK_LEVEL = 25
 EYE_VIEWS: dict[Sensor, tuple[Window, Callable[[Array], Array]]] = {
-    "camera": (CAMERA_EYE_WINDOW, standardise),
+    "camera": (CAMERA_EYE_WINDOW, camera_eye_view),
     "thermal": (THERMAL_EYE_WINDOW, eye_view),
 }
 

@@ -3,8 +3,10 @@
 import math
 from collections.abc import Callable
 
+import cv2
+
 from lidwatch.arrays import Array
-from lidwatch.vision.geometry import Place, Window, cut, inside
+from lidwatch.vision.geometry import Place, Window, cut, inside, standardise
 from lidwatch.vision.net import Net, sigmoid
 from lidwatch.vision.observation import SHUT_OPENNESS
 from lidwatch.vision.parts import Verdict
@@ -13,6 +15,11 @@ CAMERA_EYE_WINDOW = Window(32, 24, span=0.8)
 THERMAL_EYE_WINDOW = Window(24, 24, span=1.2)
 LID_REACH = 0.12  # eye distances; an eye that the picture's edge cuts reads as shut
 NARROWEST_OPEN = 0.3  # an eye that the net calls open is never reported as nearly shut
+
+
+def camera_eye_view(view: Array) -> Array:
+    """Highlights are cut first, or a lamp's glint on a lens would leave the eye no contrast."""
+    return standardise(cv2.threshold(view, 1.8 * cv2.mean(view)[0] + 5, 0, cv2.THRESH_TRUNC)[1])
 
 
 def _logit(share: float) -> float:

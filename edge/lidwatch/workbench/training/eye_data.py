@@ -21,6 +21,7 @@ CABIN_COLUMNS = {
 }
 TYPICAL_GAP = 0.125  # between open lids, in eye distances
 SHUT_BELOW, OPEN_ABOVE = 0.17, 0.42  # apertures; the model-made labels are unreliable in between
+NARROW_ABOVE, SURELY_OPEN = 0.25, 0.3  # an aperture, and the blink score that vouches for it
 
 
 class Eye(NamedTuple):
@@ -47,7 +48,8 @@ def still_eye(still: Portrait, number: int) -> Eye | None:
     if turned_away > 38 or brightness < 0.25 or max(brightness, other) < 0.5:
         return None
     aperture = _aperture(still, number)
-    closed = 0 if aperture > OPEN_ABOVE else UNKNOWN
+    narrow_but_open = aperture > NARROW_ABOVE and float(still.row[f"blink{number}"]) < SURELY_OPEN
+    closed = 0 if aperture > OPEN_ABOVE or narrow_but_open else UNKNOWN
     if aperture < SHUT_BELOW:
         # The labelling model also takes tinted lenses, and eyes that it cannot make out, for shut ones.
         agreed = _aperture(still, 3 - number) < 0.3 and float(still.row[f"blink{number}"]) > 0.45
@@ -106,11 +108,11 @@ def cabin_eyes(corpus: Corpus) -> list[Eye]:
     return eyes
 
 
-def infrared_eyes(corpus: Corpus) -> list[Eye]:
-    pictures, is_open, _ = corpus.infrared_eyes(trained_on=True)
+def infrared_eyes(corpus: Corpus, glasses: bool) -> list[Eye]:
     return [
         _known_eye(picture, close_up_place(picture), not state)
-        for picture, state in zip(pictures, is_open, strict=True)
+        for picture, state, worn in zip(*corpus.infrared_eyes(trained_on=True), strict=True)
+        if bool(worn) == glasses
     ]
 
 

@@ -8,13 +8,14 @@ from torch import Tensor
 
 from lidwatch.arrays import Array
 from lidwatch.vision.eyes import CAMERA_EYE_WINDOW as WINDOW
-from lidwatch.vision.geometry import Place, Window, cut, standardise
+from lidwatch.vision.eyes import camera_eye_view
+from lidwatch.vision.geometry import Place, Window, cut
 from lidwatch.workbench.corpus import Corpus
 from lidwatch.workbench.training import eye_data, obstacles
 from lidwatch.workbench.training.augment import Augmenter
 from lidwatch.workbench.training.camera_data import CameraData
 from lidwatch.workbench.training.eye_data import Eye
-from lidwatch.workbench.training.lids import lower_lid
+from lidwatch.workbench.training.lids import lower_lid, thin_lashes
 from lidwatch.workbench.training.network import ConvNet, Heads, Layer, distance_loss, logit_loss
 
 MIRRORED = np.array([1, 1, 1, -1, 1])
@@ -39,15 +40,17 @@ class EyeLesson:
         zju, cabins = eye_data.video_eyes(data.zju), eye_data.cabin_eyes(corpus)
         self._wide = [eye for eye in stills if eye.aperture > 0.7]
         pools = (
-            (27, [eye for eye in stills if eye.visible]),
-            (4, [eye for eye in stills if eye.closed == 1]),
+            (25, [eye for eye in stills if eye.visible]),
+            (2, [eye for eye in stills if eye.closed == 0 and eye.aperture < 0.6]),
+            (5, [eye for eye in stills if eye.closed == 1]),
             (4, [eye for eye in stills if not eye.visible]),
             (8, [eye for eye in zju if eye.closed == 0]),
-            (10, [eye for eye in zju if eye.closed == 1]),
+            (11, [eye for eye in zju if eye.closed == 1]),
             (3, [eye for eye in cabins if eye.closed == 0]),
             (2.5, [eye for eye in cabins if eye.closed == 1]),
             (0.5, [eye for eye in cabins if not eye.visible]),
-            (23, eye_data.infrared_eyes(corpus)),
+            (14, eye_data.infrared_eyes(corpus, glasses=False)),
+            (14, eye_data.infrared_eyes(corpus, glasses=True)),
             (6, eye_data.colour_eyes(corpus)),
         )
         self._weights, self._pools = zip(*pools, strict=True)
@@ -81,12 +84,16 @@ class EyeLesson:
         )
         # All starts from a well-exposed eye, so that few are burnt out, or drowned by noise or a rim.
         view = cv2.normalize(view, view, random.uniform(0, 50), random.uniform(150, 230), cv2.NORM_MINMAX)
+        if eye.closed == 1 and random.chance(0.3):
+            view = thin_lashes(view, random.uniform(0.3, 0.85))
         view = self._dress(view)
-        if random.chance(0.09):
+        if random.chance(0.11):
             view, target = self._hide(view), np.array([0, *[eye_data.UNKNOWN] * 4])
         if random.chance(0.5):
             view, target = cv2.flip(view, 1), target * MIRRORED
-        return standardise(random.compress(random.relight(view, blur=1.1))), target
+        if random.chance(0.07):
+            return camera_eye_view(obstacles.lamp_glint(random, random.relight(view, blur=1.1))), target
+        return camera_eye_view(random.compress(random.relight(view, blur=1.1))), target
 
     def _lower(self, view: Array, eye: Eye, place: Place, window: Window) -> tuple[Array, Eye]:
         """Shut, or cast down as for a look at the dials."""
@@ -131,6 +138,10 @@ class EyeLesson:
         random = self._random
         if random.chance(0.3):
             return obstacles.fringe(random, view, reach=random.uniform(2, 8))
+        if random.chance(0.35):
+            room = random.choice(self._data.rooms)
+            scene = cut(room, random.anywhere(room, random.log_uniform(40, 200)), WINDOW)
+            return obstacles.dark_lens(random, view, scene)
         centre = WINDOW.middle + random.scatter(1.5)
         if random.chance(0.15):
             return obstacles.hand(random, view, Place(centre, WINDOW.pixels_per_axis), float(view.mean()))

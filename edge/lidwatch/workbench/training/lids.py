@@ -25,3 +25,9 @@ def lower_lid(
     moved = cv2.remap(view, columns, (rows - drop * stretch).astype(np.float32), cv2.INTER_LINEAR)
     lid = np.clip(lashes + drop + 1.8 - rows, 0, 1)
     return blend(view, moved, lid)
+
+
+def thin_lashes(view: Array, share: float) -> Array:
+    """Short or fair lashes leave a shut eye almost blank, as an open one, with its pupil, never is."""
+    blank = cv2.blur(cv2.morphologyEx(view, cv2.MORPH_CLOSE, np.ones((7, 1), np.uint8)), (3, 3))
+    return cv2.addWeighted(view, 1 - share, blank, share, 0)

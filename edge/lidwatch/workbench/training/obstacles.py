@@ -77,6 +77,32 @@ def spectacles(random: Augmenter, eye: Array) -> Array:
     return blend(eye, np.full_like(eye, min(2 * skin, 255)), glints * np.float32(random.random() / 255))
 
 
+def lamp_glint(random: Augmenter, eye: Array) -> Array:
+    """An infrared lamp, mirrored in a lens. It is far brighter than the eye, and looks like an open one's."""
+    eye = cv2.convertScaleAbs(eye, alpha=min(random.log_uniform(18, 110) / (eye.mean() + 1), 1))
+    spot, radius = middle_of(eye) + random.scatter(3.5), random.log_uniform(0.7, 2.8)
+    for _ in range(random.choice((1, 1, 2, 3))):  # each face of the lens gives one
+        glow = random.blob(eye.shape, spot, radius * (1 + 1j), softness=2)
+        eye = blend(eye, np.full_like(eye, 255), np.minimum(glow + cv2.blur(glow, (5, 5)) / 3, 1))
+        spot, radius = spot + random.scatter(4), max(radius * random.uniform(0.4, 0.8), 0.5)
+    return eye
+
+
+def dark_lens(random: Augmenter, eye: Array, scene: Array) -> Array:
+    """Sunglasses that mirror `scene`. Their rim, or a streak in them, can pass for shut lashes."""
+    skin, middle = float(eye.mean()), middle_of(eye)
+    height = random.uniform(17, 36)
+    centre = middle + complex(random.gauss(0, 3), random.uniform(-0.15, 0.3) * height)
+    box = ((centre.real, centre.imag), (random.uniform(28, 50), height), random.gauss(0, 10))
+    mirrored = (scene / np.float32(255)) ** random.uniform(1, 4) * random.log_uniform(0.15, 1.8)
+    lens = skin * (random.uniform(0.03, 0.35) + mirrored) + eye * random.uniform(0, 0.06)
+    shape, rim = np.zeros(eye.shape, np.uint8), np.zeros(eye.shape, np.uint8)
+    cv2.ellipse(shape, box, (255,), -1, cv2.LINE_AA)
+    cv2.ellipse(rim, box, (255,), random.randrange(1, 5), cv2.LINE_AA)
+    frame = np.full_like(eye, random.choice((0.1 * skin, random.uniform(0.5, 1) * 255)))
+    return blend(blend(eye, lens, shape / np.float32(255)), frame, rim / np.float32(255))
+
+
 def strands(random: Augmenter, eye: Array) -> Array:
     """A few loose hairs."""
     hairs, slant = np.zeros(eye.shape, np.uint8), random.gauss(0, 8)
