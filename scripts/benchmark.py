@@ -4,10 +4,13 @@ Each contender runs in a process of its own, the peers under the Python named by
 """
 
 import json
+import statistics
 import subprocess
 import sys
 import tempfile
+from collections import defaultdict
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -86,6 +89,27 @@ def _compare_closures(corpus: Corpus, peers: Path, task: Path) -> None:
         )
 
 
+def _compare_times(corpus: Corpus, pythons: dict[str, Path], task: Path, rounds: int) -> None:
+    """Each figure is the median of the rounds, as a shared machine's speed drifts from minute to minute."""
+    results: dict[tuple[str, str], list[dict[str, Any]]] = defaultdict(list)
+    with tempfile.TemporaryDirectory() as scratch:
+        for name in SETS:
+            Path(scratch, name).mkdir()
+            _store(corpus, name, Path(scratch, name))
+        with click.progressbar(list(product(range(rounds), pythons, SETS)), file=sys.stderr) as jobs:
+            for _, who, name in jobs:
+                results[name, who].append(_work(pythons[who], "time", who, task, Path(scratch, name)))
+
+    def median(name: str, who: str, figure: str) -> float:
+        return float(statistics.median(result[figure] for result in results[name, who]))
+
+    print(f"\n{'frames':17}{'contender':12}{'count':>6}{'CPU ms':>9}{'p99 ms':>9}{'ours/theirs':>13}")
+    for name, who in product(SETS, pythons):
+        count, cpu_ms, p99_ms = (median(name, who, figure) for figure in ("count", "cpu_ms", "p99_ms"))
+        ratio = median(name, "lidwatch", "cpu_ms") / cpu_ms
+        print(f"{name:17}{who:12}{count:6.0f}{cpu_ms:9.3f}{p99_ms:9.2f}{ratio:13.3f}")
+
+
 @click.command(help=__doc__)
 @click.argument("data", type=click.Path(exists=True, path_type=Path))
 @click.option(
@@ -94,21 +118,12 @@ def _compare_closures(corpus: Corpus, peers: Path, task: Path) -> None:
 @click.option(
     "--task", type=click.Path(exists=True, path_type=Path), required=True, help="face_landmarker.task"
 )
-def main(data: Path, peers: Path, task: Path) -> None:
+@click.option("--rounds", type=click.IntRange(1), default=3, show_default=True)
+def main(data: Path, peers: Path, task: Path, rounds: int) -> None:
     corpus = Corpus(data)
     pythons = {"lidwatch": Path(sys.executable)} | dict.fromkeys(PEERS, peers)
     _compare_closures(corpus, peers, task)
-    print(f"\n{'frames':17}{'contender':12}{'count':>6}{'CPU ms':>9}{'p99 ms':>9}{'ours/theirs':>13}")
-    for name in SETS:
-        with tempfile.TemporaryDirectory() as folder:
-            _store(corpus, name, Path(folder))
-            results = {who: _work(python, "time", who, task, folder) for who, python in pythons.items()}
-        for who, result in results.items():
-            ratio = results["lidwatch"]["cpu_ms"] / result["cpu_ms"]
-            print(
-                f"{name:17}{who:12}{result['count']:6}{result['cpu_ms']:9.3f}{result['p99_ms']:9.2f}{ratio:13.3f}",
-                flush=True,
-            )
+    _compare_times(corpus, pythons, task, rounds)
     video = corpus.clips("zju/02M")[0].path
     print(f"\n{'320x240 video':17}{'contender':12}{'peak MB':>9}{'start-up s':>12}")
     for who, python in pythons.items():

@@ -16,7 +16,7 @@ from lidwatch.vision.thermal import sift
 from lidwatch.vision.thermal.clusters import Cluster, cluster_points, pair_up
 from lidwatch.vision.thermal.tracker import TemplateTracker
 from lidwatch.vision.thermal.vhdr import stretch, vhdr_table
-from lidwatch.vision.thermal.words import nearest_word_distances
+from lidwatch.vision.thermal.words import Dictionary, match_words, nearest_word_distances
 from lidwatch.workbench.training.dictionary import outlier_threshold
 
 UNITS = {
@@ -47,7 +47,7 @@ def test_word_distances_are_exactly_the_integer_ones(descriptors, words):
 @pytest.mark.parametrize(("turns", "orientation"), [(0, 0), (1, 6), (2, 4), (3, 2)])
 def test_sift_puts_a_ramp_in_one_orientation_of_every_cell(turns, orientation):
     ramp = np.ascontiguousarray(np.rot90(np.tile(np.arange(64, dtype=np.uint8) * 3, (64, 1)), turns))
-    [descriptor] = sift.describe(ramp, np.array([16]), np.array([16]))
+    [descriptor] = sift.DenseSift(ramp).describe(np.array([16]), np.array([16]))
     assert descriptor.dtype == np.uint8
     assert set(descriptor.reshape(16, 8).argmax(axis=1)) == {orientation}
     assert np.linalg.norm(descriptor) == pytest.approx(512, abs=4)
@@ -56,7 +56,9 @@ def test_sift_puts_a_ramp_in_one_orientation_of_every_cell(turns, orientation):
 def test_a_descriptor_is_centred_where_the_grid_says():
     centre = sift.grid_to_pixels(np.array([15])).item()
     blob = (200 * np.exp(-((np.indices((64, 64)) - centre) ** 2).sum(axis=0) / 60)).astype(np.uint8)
-    cells = sift.describe(blob, np.array([15]), np.array([15])).reshape(4, 4, 8).astype(int).sum(axis=2)
+    cells = (
+        sift.DenseSift(blob).describe(np.array([15]), np.array([15])).reshape(4, 4, 8).astype(int).sum(axis=2)
+    )
     assert np.abs(cells - cells[::-1, ::-1]).max() <= 6
 
 
@@ -85,6 +87,15 @@ def test_the_mad_threshold_shrugs_off_an_outlier_and_sigma_does_not():
 def test_the_words_alone_find_the_eyes(bundle):
     best = pair_up(word_finder(bundle).find(stretch(drawn().astype(np.float32))))[0]
     assert near([best.to_picture(-0.5), best.to_picture(0.5)], EYES, 4)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_shortlist_finds_what_a_search_of_every_point_does(bundle, seed):
+    picture, everywhere = stretch(drawn(seed=seed).astype(np.float32)), np.ones((60, 80), np.uint8)
+    words = Dictionary(bundle.table("eye_words"), bundle.table("other_words"), bundle.manifest.word_threshold)
+    found = match_words(picture, everywhere, words, shortlist=True)
+    assert len(found) >= 2
+    assert found == match_words(picture, everywhere, words)
 
 
 @pytest.mark.parametrize("shift", [0, 14, -9 + 11j])

@@ -86,10 +86,14 @@ def cut(picture: Array, place: Place, window: Window, mirror: bool = False, colo
     reach_y = (abs(across.imag) * width + abs(down.imag) * height) / 2 + 1
     left, right = _span(place.centre.real, reach_x, picture.shape[1])
     top, bottom = _span(place.centre.imag, reach_y, picture.shape[0])
-    region = picture[top:bottom, left:right] if colour else grey(picture[top:bottom, left:right])
+    # Rows closer together than the samples are skipped, as turning them grey is most of a large frame's cost.
+    stride = max(math.floor(abs(down)), 1)
+    region = picture[top:bottom:stride, left:right]
+    region = region if colour else grey(region)
 
     corner = place.centre - complex(left, top) - across * (width - 1) / 2 - down * (height - 1) / 2
     matrix = np.array([[across.real, down.real, corner.real], [across.imag, down.imag, corner.imag]])
+    matrix[1] /= stride
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     view = cv2.warpAffine(region, matrix, (width, height), flags=flags, borderMode=cv2.BORDER_REPLICATE)
     if oversampling == 1:

@@ -34,7 +34,9 @@ def describe_faces(picture: Array, pairs: Sequence[Place]) -> Array:
     views = [cut(picture, Place(pair.to_picture(FACE_DROP), pair.axis), WHOLE_FACE) for pair in pairs]
     middles = WHOLE_FACE.middle.imag + WHOLE_FACE.height * np.arange(len(pairs))
     across = np.full(len(pairs), WHOLE_FACE.middle.real)
-    return sift.describe(np.vstack(views), sift.pixels_to_grid(middles), sift.pixels_to_grid(across))
+    return sift.DenseSift(np.vstack(views)).describe(
+        sift.pixels_to_grid(middles), sift.pixels_to_grid(across)
+    )
 
 
 class CameraWordFinder:

@@ -27,16 +27,19 @@ def pixels_to_grid(position: Array) -> Array:
     return np.asarray(np.round((position - grid_to_pixels(np.zeros(1))) / STRIDE), np.intp)
 
 
-def describe(picture: Array, rows: Array, columns: Array) -> Array:
-    """One row of 128 bytes for each given grid point. No other descriptor is computed."""
-    cells = _cell_histograms(picture)
-    width = cells.shape[1]
-    offsets = (_CELL_OFFSETS[:, None] * width + _CELL_OFFSETS).ravel()
-    descriptors = cells.reshape(-1, BINS).take((rows * width + columns)[:, None] + offsets, axis=0)
-    descriptors = descriptors.reshape(len(rows), 16 * BINS)
-    np.minimum(descriptors, CLIP * _lengths(descriptors), out=descriptors)
-    descriptors *= SCALE / _lengths(descriptors)
-    return np.asarray(cv2.convertScaleAbs(descriptors))
+class DenseSift:
+    def __init__(self, picture: Array) -> None:
+        self._cells = _cell_histograms(picture)
+
+    def describe(self, rows: Array, columns: Array) -> Array:
+        """One row of 128 bytes for each given grid point. No other descriptor is computed."""
+        width = self._cells.shape[1]
+        offsets = (_CELL_OFFSETS[:, None] * width + _CELL_OFFSETS).ravel()
+        descriptors = self._cells.reshape(-1, BINS).take((rows * width + columns)[:, None] + offsets, axis=0)
+        descriptors = descriptors.reshape(len(rows), 16 * BINS)
+        np.minimum(descriptors, CLIP * _lengths(descriptors), out=descriptors)
+        descriptors *= SCALE / _lengths(descriptors)
+        return np.asarray(cv2.convertScaleAbs(descriptors))
 
 
 def _lengths(descriptors: Array) -> Array:

@@ -11,6 +11,7 @@ from lidwatch.vision.thermal.clusters import Cluster, cluster_points
 from lidwatch.vision.thermal.vhdr import warm_mask
 
 BEST_POINTS = 40
+SHORTLIST = 240  # of up to 4,800 points; the best are seldom outside it
 COOL_COST = 200  # for each level below the warmest: folds in clothes can match the words as well as eyes do
 FAR = 2**20  # the distance given to points outside the mask
 _GAP_FILLER = np.ones((7, 7), np.uint8)
@@ -39,7 +40,7 @@ def nearest_word_distances(descriptors: Array, *dictionaries: Array) -> list[Arr
     nearest = []
     for words in dictionaries:
         centres = words.astype(np.float32)
-        products = (-2 * centres) @ points.T
+        products = (points @ (-2 * centres.T)).T.copy()  # this way round, BLAS takes half the time
         products += np.einsum("ij,ij->i", centres, centres)[:, None]
         nearest.append(
             (products.min(axis=0) + own_lengths).astype(np.int32)
@@ -64,14 +65,37 @@ def on_grid(picture: Array) -> Array:
     return picture[: -sift.STRIDE + 1 : sift.STRIDE, : -sift.STRIDE + 1 : sift.STRIDE]
 
 
+def _shortlisted(
+    features: sift.DenseSift, mask: Array, dictionary: Dictionary, handicap: Array | int
+) -> Array:
+    """The part of `mask` that can hold the best points, judged from a quarter of it.
+
+    Erosion gives a point the worst distance among its neighbours, so any one of them is a lower bound.
+    """
+    rows, columns = (2 * index for index in np.nonzero(mask[::2, ::2]))
+    if not len(rows):
+        return mask
+    descriptors = features.describe(rows, columns)
+    to_eye, to_other = nearest_word_distances(descriptors, dictionary.eye_words, dictionary.other_words)
+    known = np.where(mask, np.float32(-FAR), np.float32(FAR))
+    known[rows, columns] = to_eye - to_other
+    known += handicap
+    bounds = cv2.dilate(known, _NEIGHBOURS)
+    promising = bounds <= min(np.sort(bounds, axis=None)[:SHORTLIST][-1], FAR - 1)
+    return cv2.dilate(promising.view(np.uint8), _NEIGHBOURS)
+
+
 def match_words(
-    picture: Array, mask: Array, dictionary: Dictionary, handicap: Array | int = 0
+    picture: Array, mask: Array, dictionary: Dictionary, handicap: Array | int = 0, shortlist: bool = False
 ) -> list[Cluster]:
     """Eye-like spots among the grid points of `mask`, the best first."""
+    features = sift.DenseSift(picture)
+    if shortlist:
+        mask = _shortlisted(features, mask, dictionary, handicap)
     rows, columns = np.nonzero(mask)
     if not len(rows):
         return []
-    descriptors = sift.describe(picture, rows, columns)
+    descriptors = features.describe(rows, columns)
     to_eye, to_other = nearest_word_distances(descriptors, dictionary.eye_words, dictionary.other_words)
     distance_map = np.full(mask.shape, FAR, np.float32)
     distance_map[rows, columns] = to_eye - to_other
@@ -92,4 +116,5 @@ class WordFinder:
     def find(self, stretched: Array) -> list[Cluster]:
         """Eye-like spots in an 8-bit thermal picture, the best first."""
         toned = cv2.LUT(stretched, self._tone_table)
-        return match_words(toned, search_mask(stretched), self._dictionary, COOL_COST * _coolness(stretched))
+        handicap = COOL_COST * _coolness(stretched)
+        return match_words(toned, search_mask(stretched), self._dictionary, handicap, shortlist=True)

@@ -57,7 +57,7 @@ def _on_eyes(picture: Array, pair: Place, random: Augmenter) -> Array:
         np.clip(sift.pixels_to_grid(part), 0, side // sift.STRIDE - 1)
         for part, side in zip((points.imag, points.real), picture.shape, strict=True)
     )
-    return sift.describe(picture, rows, columns)
+    return sift.DenseSift(picture).describe(rows, columns)
 
 
 def _off_eyes(scene: Scene, words: Array | None, random: Augmenter) -> Array:
@@ -69,7 +69,7 @@ def _off_eyes(scene: Scene, words: Array | None, random: Augmenter) -> Array:
         rows, columns = rows[away], columns[away]
     if not len(rows):
         return np.empty((0, 128), np.uint8)
-    descriptors = sift.describe(scene.picture, rows, columns)
+    descriptors = sift.DenseSift(scene.picture).describe(rows, columns)
     chosen = random.choices(range(len(rows)), k=8)
     if words is not None:
         chosen += np.argsort(np.subtract(*nearest_word_distances(descriptors, *words)))[:40:2].tolist()

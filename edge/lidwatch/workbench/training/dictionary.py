@@ -75,7 +75,7 @@ def _describe(face: ThermalFace, table: Array, random: Augmenter) -> tuple[Array
     warm = sift.grid_to_pixels(columns) + 1j * sift.grid_to_pixels(rows)
     warm = warm[np.abs(warm[:, None] - np.array(eyes)).min(axis=1) > 0.35 * abs(axis)]
     points = np.concatenate([on_eyes, random.choices(warm.tolist(), k=16)])
-    descriptors = sift.describe(
-        cv2.LUT(stretched, table), sift.pixels_to_grid(points.imag), sift.pixels_to_grid(points.real)
+    descriptors = sift.DenseSift(cv2.LUT(stretched, table)).describe(
+        sift.pixels_to_grid(points.imag), sift.pixels_to_grid(points.real)
     )
     return descriptors[: len(on_eyes)], descriptors[len(on_eyes) :]
