@@ -32,7 +32,7 @@ def open_eyes_called_closed(replayed):
     ).value
 
 
-@pytest.mark.parametrize("light", [0.08])
+@pytest.mark.parametrize("light", [0.3, 0.08])
 def test_open_eyes_in_dim_and_noisy_light_do_not_read_as_closed(corpus, bundle, light):
     noise = np.random.default_rng(0).normal(0, 4, (260, 320, 1))
     shifts = iter(np.random.default_rng(1).integers(0, 20, 9999))
