@@ -147,13 +147,13 @@ def test_the_emulator_refuses_a_read_beyond_its_buffer():
 @pytest.mark.parametrize(
     ("faults", "cause", "advice"),
     [
-        ({Fault.UNPLUGGED}, "unplugged", "MISO"),
-        ({Fault.MISO_LOW}, "unplugged", "MISO"),
-        ({Fault.MISO_HIGH}, "unplugged", "MISO"),
-        ({Fault.NOISY_WIRES}, "rubbish", "wires"),
-        ({Fault.OVERHEATED}, "overheated", "85 C"),
-        ({Fault.WEDGED, Fault.BUSY_FOR_EVER}, "rubbish", "wires"),
-        ({Fault.FROZEN, Fault.IGNORES_SETS}, "frozen", "no new frames"),
+        ([Fault.UNPLUGGED], "unplugged", "MISO"),
+        ([Fault.MISO_LOW], "unplugged", "MISO"),
+        ([Fault.MISO_HIGH], "unplugged", "MISO"),
+        ([Fault.NOISY_WIRES], "rubbish", "wires"),
+        ([Fault.OVERHEATED], "overheated", "85 C"),
+        ([Fault.WEDGED, Fault.BUSY_FOR_EVER], "rubbish", "wires"),
+        ([Fault.FROZEN, Fault.IGNORES_SETS], "frozen", "no new frames"),
     ],
     ids=str,
 )
