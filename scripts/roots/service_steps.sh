@@ -112,13 +112,17 @@ TOML
     not journal_has sesame
 }
 
+network_manager_has_the_network() {
+    LC_ALL=C.UTF-8 nmcli --show-secrets --escape no --get-values 802-11-wireless.ssid,802-11-wireless-security.psk \
+        connection show 'lidwatch  Café; 1\n' | diff - <(printf '%s\n' ' Café; 1\n' ' open \sesame;# ')
+}
+
 access_is_as_set() {
     logs_in
     [[ $(hostname) == van-7 && $(date --date=@0 +%Z) == CET && $(tail -1 /var/log/iw) == "reg set PL" ]]
     getent hosts van-7 >/dev/null
     if command -v nmcli >/dev/null; then
-        [[ $(LC_ALL=C.UTF-8 nmcli --show-secrets --escape no --get-values 802-11-wireless.ssid,802-11-wireless-security.psk \
-            connection show 'lidwatch  Café; 1\n' 2>&1) == ' Café; 1\n'$'\n'' open \sesame;# ' ]]
+        within 5 network_manager_has_the_network # just after boot, nmcli sometimes shows no password
     else
         grep -qF sesame /var/lib/iwd/*.psk
     fi
