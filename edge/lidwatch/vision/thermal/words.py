@@ -65,43 +65,35 @@ def on_grid(picture: Array) -> Array:
     return picture[: -sift.STRIDE + 1 : sift.STRIDE, : -sift.STRIDE + 1 : sift.STRIDE]
 
 
-def _shortlisted(
-    features: sift.DenseSift, mask: Array, dictionary: Dictionary, handicap: Array | int
-) -> Array:
-    """The part of `mask` that can hold the best points, judged from a quarter of it.
-
-    Erosion gives a point the worst distance among its neighbours, so any one of them is a lower bound.
-    """
-    rows, columns = (2 * index for index in np.nonzero(mask[::2, ::2]))
-    if not len(rows):
-        return mask
-    descriptors = features.describe(rows, columns)
-    to_eye, to_other = nearest_word_distances(descriptors, dictionary.eye_words, dictionary.other_words)
-    known = np.where(mask, np.float32(-FAR), np.float32(FAR))
-    known[rows, columns] = to_eye - to_other
-    known += handicap
-    bounds = cv2.dilate(known, _NEIGHBOURS)
-    promising = bounds <= min(np.sort(bounds, axis=None)[:SHORTLIST][-1], FAR - 1)
-    return cv2.dilate(promising.view(np.uint8), _NEIGHBOURS)
-
-
 def match_words(
     picture: Array, mask: Array, dictionary: Dictionary, handicap: Array | int = 0, shortlist: bool = False
 ) -> list[Cluster]:
-    """Eye-like spots among the grid points of `mask`, the best first."""
+    """Eye-like spots among the grid points of `mask`, the best first.
+
+    `shortlist` searches only around the most promising points, judged from a quarter of them.
+    """
     features = sift.DenseSift(picture)
-    if shortlist:
-        mask = _shortlisted(features, mask, dictionary, handicap)
+
+    def measure(rows: Array, columns: Array, distance_map: Array) -> tuple[Array, Array]:
+        """The map, eroded once these points are filled in, and their distances from the eye words."""
+        descriptors = features.describe(rows, columns)
+        to_eye, to_other = nearest_word_distances(descriptors, dictionary.eye_words, dictionary.other_words)
+        distance_map[rows, columns] = to_eye - to_other
+        distance_map += handicap
+        # Eroding the good matches, which are the low values, removes those that stand alone.
+        return cv2.dilate(distance_map, _NEIGHBOURS), to_eye
+
+    if shortlist and mask[::2, ::2].any():
+        # Erosion gives a point the worst distance among its neighbours, so any one of them is a lower bound.
+        rows, columns = np.nonzero(mask[::2, ::2])
+        bounds, _ = measure(2 * rows, 2 * columns, np.where(mask, np.float32(-FAR), np.float32(FAR)))
+        promising = bounds <= min(np.sort(bounds, axis=None)[:SHORTLIST][-1], FAR - 1)
+        mask = cv2.dilate(promising.view(np.uint8), _NEIGHBOURS)
     rows, columns = np.nonzero(mask)
     if not len(rows):
         return []
-    descriptors = features.describe(rows, columns)
-    to_eye, to_other = nearest_word_distances(descriptors, dictionary.eye_words, dictionary.other_words)
-    distance_map = np.full(mask.shape, FAR, np.float32)
-    distance_map[rows, columns] = to_eye - to_other
-    distance_map += handicap
-    # Eroding the good matches, which are the low values, removes those that stand alone.
-    eroded = cv2.dilate(distance_map, _NEIGHBOURS)[rows, columns]
+    eroded_map, to_eye = measure(rows, columns, np.full(mask.shape, FAR, np.float32))
+    eroded = eroded_map[rows, columns]
     kept = np.flatnonzero((eroded < FAR) & (to_eye <= dictionary.threshold))
     best = kept[np.argsort(eroded[kept], kind="stable")[:BEST_POINTS]]
     return cluster_points(
